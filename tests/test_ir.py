@@ -1,0 +1,111 @@
+import json
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from tests.strategies import trees
+from treecompile.interpreter import interpret
+from treecompile.ir import Feature, Kind, Leaf, Match, Threshold, Tree, TreecompileError
+from treecompile.ir.json_format import from_json, to_json
+from treecompile.ir.measures import importance, subtree_totals
+
+TREE = Tree(
+    (Feature("x", Kind.NUMBER), Feature("c", Kind.TEXT, ("blue", "red"))),
+    ("a", "b"),
+    (
+        Threshold(0, 0.0, (1, 2), 0),
+        Leaf((4, 0)),
+        Match(1, (("blue",), ("red",)), (3, 4), 0, 1),
+        Leaf((2, 0)),
+        Leaf((0, 2)),
+    ),
+)
+
+
+def reload(document):
+    return from_json(json.dumps(document).encode(), "m.json", Tree)
+
+
+@given(trees())
+def test_a_saved_tree_opens_whole(tree):
+    loaded = from_json(to_json(tree), "m.json", Tree)
+    assert loaded == tree
+    assert list(map(type, loaded.classes)) == list(map(type, tree.classes))
+
+
+@pytest.mark.parametrize(
+    ("node", "change", "message"),
+    [
+        (2, {"children": [0, 4]}, "cycle"),
+        (2, {"children": [3, 3]}, "already has a parent"),
+        (2, {"children": [3, 9]}, "does not exist"),
+        (2, {"groups": [["red"], ["red"]]}, "twice"),
+        (2, {"groups": [["green"], ["red"]]}, "does not list"),
+        (2, {"unseen": 2}, "unseen"),
+        (0, {"feature": 1}, "cuts a text feature"),
+        (0, {"feature": -1}, "does not exist"),
+        (0, {"cut": "0); import os"}, "Expected `float`"),
+        (0, {"missing": 2}, "missing"),
+        (1, {"counts": [1]}, "each class"),
+        (1, {"counts": [0, 0]}, "all zero"),
+        (1, {"type": "oracle"}, "oracle"),
+    ],
+)
+def test_a_damaged_node_is_named(node, change, message):
+    document = json.loads(to_json(TREE))
+    document["nodes"][node].update(change)
+    with pytest.raises(TreecompileError, match=f"m.json is damaged.*{message}"):
+        reload(document)
+
+
+def test_a_newer_model_asks_for_an_upgrade():
+    with pytest.raises(TreecompileError, match="Upgrade"):
+        reload(json.loads(to_json(TREE)) | {"version": 2, "novelty": 1})
+
+
+@pytest.mark.parametrize(
+    "content", [b"", b"[]", b"\xff", to_json(TREE)[:-9], b"[" * 10**5], ids=range(5)
+)
+def test_other_files_are_not_models(content):
+    with pytest.raises(TreecompileError, match="not a model"):
+        from_json(content, "m.json", Tree)
+
+
+@given(trees(), st.data())
+def test_any_edit_gives_a_working_tree_or_a_clear_error(tree, data):
+    document = json.loads(to_json(tree))
+    holder, key = document, data.draw(st.sampled_from(sorted(document)))
+    while isinstance(holder[key], dict | list) and holder[key] and data.draw(st.integers(0, 4)):
+        holder = holder[key]
+        keys = sorted(holder) if isinstance(holder, dict) else range(len(holder))
+        key = data.draw(st.sampled_from(keys))
+    holder[key] = data.draw(st.sampled_from([None, -1, 0, 1, 10**400, 1e308, "", "x", [], {}]))
+    try:
+        loaded = reload(document)
+    except TreecompileError as error:
+        assert "m.json" in str(error)
+    else:
+        assert interpret(loaded, {}) in loaded.classes
+
+
+def test_no_tree_is_too_deep():
+    depth = 20_000
+    nodes = []
+    for level in range(depth):
+        nodes += [Threshold(0, float(level), (2 * level + 1, 2 * level + 2), 1), Leaf((1, 0))]
+    chain = Tree(TREE.schema, TREE.classes, (*nodes, Leaf((0, 1))))
+    loaded = from_json(to_json(chain), "m.json", Tree)
+    assert (loaded.depth, loaded.leaf_count) == (depth, depth + 1)
+    assert interpret(loaded, {"x": depth}) == "b"
+    assert subtree_totals(loaded)[0] == Leaf((depth, 1))
+
+
+def test_probabilities_share_one_imaginary_row():
+    assert TREE.probabilities(Leaf((4, 0))) == (0.9, 0.1)
+    assert TREE.probabilities(Leaf((4, 1), (1.0, 2.0))) == (0.375, 0.625)
+
+
+def test_importance_is_the_share_of_information_gained():
+    # The root holds 8 × 0.8113 bits, and the match removes the last 4 of them.
+    assert importance(TREE) == pytest.approx({"x": 2.4902 / 6.4902, "c": 4 / 6.4902}, abs=1e-4)

@@ -1,0 +1,1 @@
+"""How well trees do on rows that they were not grown on."""

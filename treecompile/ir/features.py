@@ -1,0 +1,58 @@
+"""What a tree knows about each of its input columns."""
+
+from datetime import datetime, timedelta
+from enum import StrEnum
+from typing import Literal
+
+from msgspec import Struct
+
+# Cells that mean "missing" in a column of numbers, dates or truth values, in lower case.
+MISSING_MARKERS = ("", "na", "n/a", "?", "null", "nan", "-", "#n/a")
+TRUTH_VALUES = ("false", "true")
+EPOCH = datetime(1970, 1, 1)
+
+
+class Kind(StrEnum):
+    """A feature's type. Dates count whole days from `EPOCH`, and timestamps whole seconds."""
+
+    NUMBER = "number"
+    DATE = "date"
+    TIMESTAMP = "timestamp"
+    TRUTH = "truth"
+    TEXT = "text"
+
+    @property
+    def ordered(self) -> bool:
+        """Whether thresholds test it. Matches test the other kinds."""
+        return self not in (Kind.TRUTH, Kind.TEXT)
+
+
+TIME_STEP = {Kind.DATE: timedelta(days=1), Kind.TIMESTAMP: timedelta(seconds=1)}
+
+
+class Feature(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
+    """One input column, with what is needed to read it again as training did."""
+
+    name: str
+    kind: Kind
+    # Every category that training saw, sorted. A truth feature has `TRUTH_VALUES`.
+    values: tuple[str, ...] = ()
+    # The other spellings that training saw, each with the value that it stands for.
+    spellings: tuple[tuple[str, str], ...] = ()
+    # Cells that the user declared missing.
+    missing: tuple[str, ...] = ()
+    # How the training file wrote its numbers and dates, where it showed that.
+    decimal: Literal[".", ","] | None = None
+    date_format: str | None = None
+    # The table gave offsets, so these timestamps are in UTC.
+    utc: bool = False
+
+
+def fold(text: str) -> str:
+    """What spellings share when they differ only in letter case or spaces."""
+    return " ".join(text.lower().split())
+
+
+def iso_text(kind: Kind, steps: float) -> str:
+    """A date or timestamp as ISO text. Midnight has no time, so a bare date sorts with it."""
+    return (EPOCH + TIME_STEP[kind] * int(steps)).isoformat().removesuffix("T00:00:00")
