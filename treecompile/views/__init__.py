@@ -1,0 +1,1 @@
+"""Ways to see a tree: text, rules, pictures and a report."""
