@@ -1,0 +1,114 @@
+"""A fitted scikit-learn tree, or a pipeline that ends in one, as a `Tree`."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+from sklearn.pipeline import Pipeline
+from sklearn.tree import DecisionTreeClassifier
+
+from treecompile.ir import Label, Match, Node, Origin, TreecompileError
+from treecompile.sklearn.leaves import leaves_of
+from treecompile.sklearn.splits import Comparison, RawColumn
+from treecompile.sklearn.steps import Derived, follow
+from treecompile.views.display import Tree
+
+
+def from_sklearn(
+    fitted: Any, *, names: Sequence[str] | None = None, label: str | None = None
+) -> Tree:
+    """A tree that answers exactly as `fitted` does, and tests the columns that it was given.
+
+    `names` and `label` name the features and the label, which scikit-learn may not have kept.
+    """
+    *steps, (_, classifier) = _flatten("", fitted)
+    _check(classifier)
+    first = steps[0][1] if steps else classifier
+    names = _names(first, names)
+    columns = [Derived(source) for source in range(len(names))]
+    for name, step in steps:
+        columns = follow(name, step, columns)
+    if len(columns) != classifier.n_features_in_:
+        raise TreecompileError("The steps do not give the tree's columns. Fit the pipeline again.")
+
+    structure = classifier.tree_
+    made = _by_source(columns)
+    tested = _by_source(columns[k] for k in set(structure.feature.tolist()) if k >= 0)
+    raw = [RawColumn(name, made[source], tested[source]) for source, name in enumerate(names)]
+    return Tree(
+        schema=tuple(column.feature for column in raw),
+        classes=_classes(classifier),
+        nodes=_nodes(structure, columns, raw),
+        label=label,
+        smoothing=0.0,
+        origin=Origin("scikit-learn"),
+    )
+
+
+def _flatten(name: str, step: Any) -> list[tuple[str, Any]]:
+    if not isinstance(step, Pipeline):
+        return [(name, step)]
+    *before, last = step.steps
+    working = [pair for pair in before if pair[1] not in (None, "passthrough")]
+    return [found for pair in (*working, last) for found in _flatten(*pair)]
+
+
+def _check(classifier: Any) -> None:
+    name = type(classifier).__name__
+    if not isinstance(classifier, DecisionTreeClassifier):
+        inside = [f" Use its {a}." for a in ("best_estimator_", "tree_") if hasattr(classifier, a)]
+        hint = "".join(inside) if hasattr(classifier, "classes_") else ""
+        raise TreecompileError(
+            f"from_sklearn takes a DecisionTreeClassifier, or a Pipeline that ends in one, "
+            f"not {name}.{hint}"
+        )
+    if not hasattr(classifier, "tree_"):
+        raise TreecompileError(f"The {name} is not fitted. Call its fit method first.")
+    if classifier.n_outputs_ != 1:
+        raise TreecompileError(f"The {name} predicts several labels. Fit one tree for each.")
+
+
+def _names(first: Any, given: Sequence[str] | None) -> list[str]:
+    count = getattr(first, "n_features_in_", 0)
+    if given is None:
+        given = getattr(first, "feature_names_in_", [f"x{k}" for k in range(count)])
+    elif count and len(given) != count:
+        raise TreecompileError(f"There are {len(given)} names for {count} features. Give one each.")
+    return [str(name).strip() for name in given]
+
+
+def _classes(classifier: Any) -> tuple[Label, ...]:
+    classes = classifier.classes_
+    if classes.dtype.kind not in "biufUO":
+        raise TreecompileError(f"Labels of type {classes.dtype} are not supported. Fit on text.")
+    return tuple(label.item() if hasattr(label, "item") else label for label in classes)
+
+
+def _by_source(columns: Iterable[Derived]) -> dict[int, list[Derived]]:
+    found = defaultdict(list)
+    for column in columns:
+        found[column.source].append(column)
+    return found
+
+
+def _nodes(structure: Any, columns: list[Derived], raw: list[RawColumn]) -> tuple[Node, ...]:
+    """scikit-learn also numbers each child after its parent, so the numbers carry over."""
+    nodes: dict[int, Node] = dict(leaves_of(structure))
+    lefts, rights = structure.children_left.tolist(), structure.children_right.tolist()
+    features, thresholds = structure.feature.tolist(), structure.threshold.tolist()
+    nan_left, rows = structure.missing_go_to_left.tolist(), structure.n_node_samples.tolist()
+    reachable: dict[int, dict[int, tuple[str, ...]]] = {0: {}}
+    for index, children in enumerate(zip(lefts, rights, strict=True)):
+        known = reachable.pop(index)
+        if index in nodes:
+            continue
+        column = columns[features[index]]
+        larger = int(rows[children[1]] > rows[children[0]])
+        test = Comparison(column, thresholds[index], 1 - nan_left[index], larger)
+        source = raw[column.source]
+        node = source.split(test, children, known.get(column.source, source.feature.values))
+        nodes[index] = node
+        for branch, child in enumerate(node.children):
+            narrowed = {column.source: node.groups[branch]} if isinstance(node, Match) else {}
+            reachable[child] = known | narrowed
+    return tuple(nodes[index] for index in range(len(nodes)))
