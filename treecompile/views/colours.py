@@ -1,18 +1,26 @@
 """A colour for each class. Every view also names the class, so colour is never the only cue."""
 
-# Okabe and Ito's palette for colour-blind readers, then darker and lighter hues from Paul Tol's.
-_PICTURE = (
+# Okabe and Ito's palette for colour-blind readers, then four hues from Paul Tol's muted one.
+_HUES = (
     *("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#f0e442"),
-    *("#332288", "#882255", "#999933", "#44aa99", "#663333", "#bbccee", "#ffaabb"),
-    *("#225522", "#aa4499", "#ccddaa", "#555555", "#ee8866", "#99ddff"),
+    *("#332288", "#882255", "#999933", "#44aa99"),
 )
-# Named colours follow the terminal's theme, so they read on dark and on light.
+# Further classes take the same hues darker, then lighter.
+_SHADES = (("#000000", 1.0), ("#000000", 0.58), ("#ffffff", 0.5))
+# Named colours follow the terminal's theme.
 _TERMINAL = ("blue", "yellow", "cyan", "magenta", "green", "red")
 
 
 def class_colour(position: int) -> str:
-    return _PICTURE[position % len(_PICTURE)]
+    lap, hue = divmod(position, len(_HUES))
+    return mix(_HUES[hue], *_SHADES[lap % len(_SHADES)])
 
 
 def class_style(position: int) -> str:
     return f"bold {_TERMINAL[position % len(_TERMINAL)]}"
+
+
+def mix(colour: str, base: str, strength: float) -> str:
+    """`colour` at a strength from 0 to 1, over `base`."""
+    pairs = zip(bytes.fromhex(colour[1:]), bytes.fromhex(base[1:]), strict=True)
+    return "#" + bytes(round(under + (over - under) * strength) for over, under in pairs).hex()

@@ -108,10 +108,11 @@ def _test(tree: Tree, node: Split, branch: int, marked: Marked) -> str:
     if isinstance(node, Match) and branch == node.unseen:
         own = node.groups[branch]
         rest = tuple(value for group in node.groups if group is not own for value in group)
-        if rest and len(own) > max(SHORT_LIST, len(rest)):
+        mark_other = node.feature in marked.unseen
+        if 0 < len(rest) < len(own) and (mark_other or len(own) > SHORT_LIST):
             text = excluding(values_text(rest))
-        elif own and node.feature in marked.unseen:
-            text += " or other"
+        elif own and mark_other:
+            text += ", or other"
     if branch == node.missing and node.feature in marked.missing and text != "is missing":
-        text += " or missing"
+        text += ", or missing"
     return printable(text)

@@ -86,7 +86,7 @@ def _condition(tree: Tree, index: int, allowed: _Allowed, marked: Marked) -> str
         text = _choice(feature, allowed, index in marked.unseen)
     if text is None:
         return f"{feature.name} {'is missing' if allowed.missing else 'has no possible value'}"
-    return f"({text} or missing)" if allowed.missing and index in marked.missing else text
+    return f"({text}, or missing)" if allowed.missing and index in marked.missing else text
 
 
 def _range(feature: Feature, allowed: _Allowed) -> str:

@@ -62,3 +62,10 @@ def summary(tree: Tree) -> str:
 
 def headline(tree: Tree) -> str:
     return f"{title(tree)}: {summary(tree)}"
+
+
+def accuracy_text(tree: Tree) -> str | None:
+    if tree.origin is None or tree.origin.accuracy is None:
+        return None
+    how = "on held-out rows" if tree.origin.held_out else "in cross-validation"
+    return f"{percent(tree.origin.accuracy)} accurate {how}"
