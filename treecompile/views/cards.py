@@ -2,11 +2,12 @@
 
 import math
 import re
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from treecompile.ir import Leaf, Tree
 from treecompile.views.colours import class_colour, mix
-from treecompile.views.outline import Entry
+from treecompile.views.outline import DEFAULT_NOTE, Entry
 from treecompile.views.typesetting import wrap
 from treecompile.views.words import confidence, counted, label_text, percent, rows_text
 
@@ -42,13 +43,13 @@ class Card(NamedTuple):
 def card(tree: Tree, entry: Entry) -> Card:
     total = entry.total
     answer = label_text(tree.classes[total.winner])
-    share = f"{percent(confidence(total))} of {rows_text(total)}"
+    rows = rows_text(total)
     if entry.feature is None:
-        heading, detail = answer, share
+        heading, detail = answer, f"{percent(confidence(total))} of {rows}"
     elif entry.folded:
-        heading, detail = f"mostly {answer}", f"{share}, {counted(entry.leaves, 'leaf', 'leaves')}"
+        heading, detail = f"mostly {answer}", f"{rows}, {counted(entry.leaves, 'leaf', 'leaves')}"
     else:
-        heading, detail = entry.feature, rows_text(total)
+        heading, detail = entry.feature, rows
     colour = class_colour(total.winner)
     return Card(
         entry,
@@ -63,9 +64,15 @@ def card(tree: Tree, entry: Entry) -> Card:
     )
 
 
+def footnote(cards: Sequence[Card]) -> str:
+    """How to read the edges."""
+    rounded = any(_LONG_CUT.match(card.entry.test) for card in cards)
+    return f"Edge widths show rows. {DEFAULT_NOTE}" + " * Rounded." * rounded
+
+
 def _tidy(test: str) -> str:
-    """One character for the sign, and `~2.45` for a converted cut like 2.449999928474426."""
-    test = _LONG_CUT.sub(lambda found: f"{found[1]} ~{float(found[2]):.7g}", test)
+    """One character for the sign, and `2.45*` for a converted cut like 2.449999928474426."""
+    test = _LONG_CUT.sub(lambda found: f"{found[1]} {float(found[2]):.7g}*", test)
     return _SIGNS[test[:2]] + test[2:] if test[:2] in _SIGNS else test
 
 

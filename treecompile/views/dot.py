@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 from treecompile.codegen.rendering import environment
 from treecompile.ir import Tree
-from treecompile.views.cards import card
+from treecompile.views.cards import card, footnote
 from treecompile.views.outline import outline
 from treecompile.views.typesetting import wrap
 from treecompile.views.words import summary, title
@@ -20,6 +20,7 @@ def tree_dot(tree: Tree, depth: int | None = None) -> str:
         .render(
             title=wrap(title(tree), 600, 18, bold=True),
             summary=[summary(tree)],
+            notes=wrap(footnote(cards), 500, 10),
             cards=cards,
             rows=sum(cards[0].entry.total.counts),
             lines=_lines,

@@ -1,7 +1,7 @@
 """Places a tree's cards and edge labels so that nothing overlaps.
 
-Positions are `along` the direction in which the tree grows and `across` it. Each level has a band of
-its own along, in which a node's label comes just before its card. Across, subtrees are pushed
+Positions are `along` the direction in which the tree grows and `across` it. Each level has a band
+of its own along, in which a node's label comes just before its card. Across, subtrees are pushed
 together until they nearly touch. Edges bend only in the empty gap between two levels.
 """
 
@@ -27,7 +27,7 @@ class Point(NamedTuple):
 
 
 class Place(NamedTuple):
-    """A node's card and label, each by its top left corner and size, and the edge that leads to them."""
+    """A node's card and label, by top left corner and size, and the edge that leads there."""
 
     card: Point
     card_size: Size

@@ -5,10 +5,10 @@ from typing import NamedTuple
 
 from treecompile.codegen.rendering import environment
 from treecompile.ir import Tree
-from treecompile.views.cards import HEADING_SIZE, TEST_SIZE, Card, card
+from treecompile.views.cards import HEADING_SIZE, TEST_SIZE, Card, card, footnote
 from treecompile.views.colours import class_colour
 from treecompile.views.layout import Layout, Point, Size, lay_out
-from treecompile.views.outline import DEFAULT_NOTE, outline
+from treecompile.views.outline import outline
 from treecompile.views.typesetting import text_width, wrap
 from treecompile.views.words import accuracy_text, label_text, summary, title
 
@@ -18,7 +18,7 @@ _CAPTION_SIZE = 13
 _LINE = 17
 _PADDING = 10
 _MARGIN = 24
-_NARROWEST = 420
+_NARROWEST = 480
 _SLIDE = Size(1400, 790)
 # People expect a tree to grow downward, so sideways has to fit a slide this much better.
 _SIDEWAYS_HANDICAP = 1.25
@@ -99,7 +99,7 @@ class _Caption(NamedTuple):
 def _caption(tree: Tree, cards: Sequence[Card], width: float) -> _Caption:
     width = min(width, _SLIDE.width)
     mix = "each class's share of the weight" if cards[0].entry.total.weights else "the class mix"
-    notes = f"Bars show {mix}, and edge widths the rows. {DEFAULT_NOTE}"
+    notes = f"Bars show {mix}. {footnote(cards)}"
     facts = ", ".join(filter(None, (summary(tree), accuracy_text(tree))))
     return _Caption(
         wrap(title(tree), width, _TITLE_SIZE, bold=True),

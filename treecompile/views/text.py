@@ -54,7 +54,7 @@ def heading(tree: Tree) -> Text:
 
 def append_answer(text: Text, tree: Tree, total: Leaf) -> None:
     text.append(label_text(tree.classes[total.winner]), class_style(total.winner))
-    text.append(f"  {support(total)}", "dim")
+    text.append(f" ({support(total)})", "dim")
 
 
 def _append_outcome(text: Text, tree: Tree, entry: Entry) -> None:

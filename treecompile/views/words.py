@@ -43,9 +43,9 @@ def confidence(total: Leaf) -> float:
 
 
 def support(total: Leaf) -> str:
-    """`96 of 123 rows (78%)`."""
+    """`96 of 123 rows, 78%`."""
     share = percent(confidence(total)) + (" by weight" if total.weights else "")
-    return f"{total.counts[total.winner]:,} of {rows_text(total)} ({share})"
+    return f"{total.counts[total.winner]:,} of {rows_text(total)}, {share}"
 
 
 def title(tree: Tree) -> str:

@@ -1,0 +1,76 @@
+"""Trees that the view tests share."""
+
+import random
+
+from tests.strategies import AWKWARD
+from treecompile.ir import Feature, Kind, Leaf, Match, Origin, Threshold, Tree
+
+LOANS = Tree(
+    (
+        Feature("age", Kind.NUMBER),
+        Feature("area", Kind.TEXT, ("city", "remote", "rural")),
+        Feature("pets", Kind.NUMBER),
+    ),
+    ("no", "yes"),
+    (
+        Threshold(0, 18.0, (1, 2), 1),
+        Leaf((5, 1)),
+        Threshold(0, 30.0, (3, 4), 0),
+        Match(1, (("remote", "rural"), ("city",)), (5, 6), 1, 1),
+        Leaf((1, 9)),
+        Leaf((2, 0)),
+        Leaf((1, 8)),
+    ),
+    label="approved",
+    origin=Origin("id3", 0.81),
+)
+
+MARKUP = (
+    *("[bold]x[/]", "\x1b[2J", "\x9b1m", "a\rb", "\0", "\u202eabc", "<!--", "&amp;", "\\N", "]]>"),
+    "<img src=x onerror=document.title=1>",
+    "__proto__",
+)
+
+
+def awkward():
+    """Every awkward text as a value and a class, under an awkward name."""
+    texts = tuple(sorted({*AWKWARD, *MARKUP}))
+    name = "</script><b>[red]\x1b\\G\"'&"
+    leaves = (Leaf(tuple(int(text == own) for text in texts)) for own in texts)
+    root = Match(0, tuple((text,) for text in texts), tuple(range(1, len(texts) + 1)), 0, 0)
+    return Tree((Feature(name, Kind.TEXT, texts),), texts, (root, *leaves), label=name)
+
+
+def chain(depth):
+    """`x` from 0 to `depth`, with a leaf for each whole number."""
+    nodes = []
+    for level in range(depth):
+        children = (2 * level + 1, 2 * level + 2)
+        nodes += [Threshold(0, level + 0.5, children, 1), Leaf((level % 2, 1 - level % 2))]
+    return Tree((Feature("x", Kind.NUMBER),), ("a", "b"), (*nodes, Leaf((1, 1))))
+
+
+def bushy(leaves, class_count=26):
+    """A random tree with long, wide and Chinese names."""
+    rng = random.Random(leaves)
+    values = ("W" * 30, "a few short words " * 6, "i", "非常满意" * 8, "💡💡💡", "ЖЩЮ жщю")
+    schema = (
+        Feature("有几条腿" * 5, Kind.NUMBER),
+        Feature("customer_first_purchase_date_in_the_region", Kind.DATE),
+        Feature("How satisfied were you with the service? " * 4, Kind.TEXT, values),
+        Feature("m", Kind.NUMBER),
+    )
+    classes = tuple(f"{k} {rng.choice(values)}" for k in range(class_count))
+    nodes = [None]
+    while nodes.count(None) < leaves:
+        index = rng.choice([k for k, node in enumerate(nodes) if node is None])
+        feature, first = rng.randrange(len(schema)), len(nodes)
+        if feature == 2:
+            groups = (values[:1], values[1:3], values[3:])
+            nodes[index] = Match(feature, groups, (first, first + 1, first + 2), 0, 1)
+        else:
+            nodes[index] = Threshold(feature, float(rng.randrange(9999)), (first, first + 1), 0)
+        nodes += [None] * len(nodes[index].children)
+    counts = [tuple(rng.randrange(1, 500) for _ in classes) for _ in nodes]
+    nodes = tuple(node or Leaf(own) for node, own in zip(nodes, counts, strict=True))
+    return Tree(schema, classes, nodes, label="动物的种类 " * 30)

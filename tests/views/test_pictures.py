@@ -1,0 +1,117 @@
+import shutil
+import subprocess
+from itertools import combinations
+from xml.etree import ElementTree
+
+import pytest
+from hypothesis import given
+from msgspec.structs import replace
+
+from tests.strategies import trees
+from tests.views.samples import LOANS, awkward, bushy, chain
+from treecompile.ir import Leaf, Threshold
+from treecompile.views.colours import class_colour
+from treecompile.views.dot import tree_dot
+from treecompile.views.svg import tree_svg
+from treecompile.views.words import printable
+
+MEASURE = """() => {
+  const box = (e) => ["left", "top", "right", "bottom"].map((k) => e.getBoundingClientRect()[k]);
+  const all = (selector, within = document) => [...within.querySelectorAll(selector)];
+  return {
+    picture: box(document.querySelector("svg")),
+    caption: all(".caption > *").map(box),
+    frames: all(".card, .test").map((g) => [box(g.querySelector("rect")), all("text", g).map(box)]),
+  };
+}"""
+
+
+def texts(svg):
+    return [text.text for text in ElementTree.fromstring(svg).findall(".//{*}text")]
+
+
+def inside(inner, outer):
+    return all(outer[k] <= inner[k] + 1 and inner[k + 2] <= outer[k + 2] + 1 for k in (0, 1))
+
+
+def overlap(a, b):
+    return all(a[k] + 1 < b[k + 2] and b[k] + 1 < a[k + 2] for k in (0, 1))
+
+
+def graphviz(source):
+    if not shutil.which("dot"):
+        pytest.skip("Graphviz is not installed")
+    result = subprocess.run(["dot", "-Tsvg"], input=source.encode(), capture_output=True)
+    assert (result.returncode, result.stderr) == (0, b"")
+    return [text.strip() for text in texts(result.stdout)]
+
+
+@pytest.mark.parametrize("tree", [LOANS, awkward(), bushy(5), bushy(20), bushy(200), chain(40)])
+def test_nothing_overlaps_or_spills_in_a_browser(page, tree):
+    page.set_content(tree_svg(tree))
+    measured = page.evaluate(MEASURE)
+    assert len(measured["frames"]) == 2 * len(tree.nodes) - 1
+    for frame, lines in measured["frames"]:
+        assert all(inside(line, frame) for line in lines)
+    boxes = measured["caption"] + [frame for frame, _ in measured["frames"]]
+    assert all(inside(box, measured["picture"]) for box in boxes)
+    assert not [pair for pair in combinations(boxes, 2) if overlap(*pair)]
+
+
+def test_the_picture_has_conditions_answers_and_a_legend():
+    shown = texts(tree_svg(LOANS))
+    assert shown[:4] == [
+        "Predicts approved",
+        "ID3 on 27 rows, 4 leaves, depth 3, 81% accurate in cross-validation",
+        "no",
+        "yes",
+    ]
+    assert {"age", "≤ 18", "> 30", "in {remote, rural}", "89% of 9 rows"} <= set(shown)
+    assert {"mostly yes", "21 rows, 3 leaves"} <= set(texts(tree_svg(LOANS, 1)))
+
+
+def test_edges_and_bars_are_in_proportion_to_rows():
+    root = ElementTree.fromstring(tree_svg(LOANS))
+    widths = {e.get("data-node"): float(e.get("stroke-width")) for e in root.findall(".//{*}path")}
+    assert widths["2"] / widths["1"] == pytest.approx(21 / 6, rel=0.03)
+    _, no, yes = root.find(".//*[@class='card']").findall("{*}rect")
+    assert float(yes.get("width")) / float(no.get("width")) == pytest.approx(18 / 9, rel=0.01)
+    assert (no.get("fill"), yes.get("fill")) == (class_colour(0), class_colour(1))
+
+
+def test_26_classes_have_26_colours():
+    assert len(set(map(class_colour, range(26)))) == 26
+
+
+def test_a_rounded_cut_is_marked_and_exact_in_the_tooltip():
+    nodes = (Threshold(0, 2.449999928474426, (1, 2), 0), Leaf((1, 0)), Leaf((0, 1)))
+    svg = tree_svg(replace(LOANS, nodes=nodes))
+    assert "≤ 2.45*" in texts(svg)
+    assert "Rounded." in svg
+    assert "2.449999928474426" in svg
+
+
+@given(trees())
+def test_any_tree_is_well_formed_with_a_card_for_each_node(tree):
+    cards = ElementTree.fromstring(tree_svg(tree)).findall(".//*[@class='card']")
+    assert len(cards) == len(tree.nodes)
+
+
+@pytest.mark.parametrize("draw", [lambda t: texts(tree_svg(t)), lambda t: graphviz(tree_dot(t))])
+def test_users_text_stays_text(draw):
+    tree = awkward()
+    shown = "".join(draw(tree)).replace(" ", "")
+    for text in (*tree.classes, tree.label):
+        assert printable(text).replace(" ", "") in shown
+
+
+@pytest.mark.parametrize("draw", [tree_svg, tree_dot])
+def test_size_grows_with_the_nodes_however_deep(draw):
+    assert len(draw(chain(2000))) < 11 * len(draw(chain(200)))
+
+
+def test_graphviz_draws_the_tree():
+    assert {"age", "≤ 18", "= city", "89% of 9 rows"} <= set(graphviz(tree_dot(LOANS)))
+    assert "area" not in graphviz(tree_dot(LOANS, 1))
+    assert "no" in graphviz(tree_dot(replace(LOANS, nodes=(Leaf((1, 0)),))))
+    assert graphviz(tree_dot(bushy(30)))

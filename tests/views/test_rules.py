@@ -1,0 +1,90 @@
+import operator
+import re
+
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from msgspec.structs import replace
+
+from tests.strategies import records, trees
+from tests.views.samples import LOANS
+from treecompile.interpreter import read_record, walk
+from treecompile.ir import Feature, Kind, Leaf, Match, Presence, Threshold, Tree
+from treecompile.ir.features import iso_text
+from treecompile.views.rules import rules, rules_text
+
+SIGNS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
+
+
+def test_ranges_are_merged():
+    assert rules_text(LOANS).plain.splitlines()[1:-1] == [
+        "1. if age <= 18 then no (5 of 6 rows, 83%)",
+        "2. if 18 < age <= 30 and area in {remote, rural} then no (2 of 2 rows, 100%)",
+        "3. if 18 < age <= 30 and area = city then yes (8 of 9 rows, 89%)",
+        "4. if age > 30 then yes (9 of 10 rows, 90%)",
+    ]
+
+
+def test_a_single_leaf_is_one_rule():
+    text = rules_text(replace(LOANS, nodes=(Leaf((1, 3)),))).plain
+    assert text.splitlines()[1:] == ["1. always yes (3 of 4 rows, 75%)"]
+
+
+def test_dates_and_missing_values():
+    leaf = Leaf((1,))
+    tests = (Presence(0, (1, 3)), Threshold(0, 0.0, (4, 2), 0), Threshold(0, 30.0, (5, 6), 0))
+    tree = Tree((Feature("day", Kind.DATE),), ("a",), (*tests, leaf, leaf, leaf, leaf))
+    assert [rule.conditions for rule in rules(tree)] == [
+        ["day < 1970-01-02"],
+        ["1970-01-02 <= day < 1970-02-01"],
+        ["day >= 1970-02-01"],
+        ["day is missing"],
+    ]
+
+
+def plainly_named(tree):
+    """The same tree with names and values that are easy to parse."""
+
+    def plain(values):
+        return tuple("v" + value.encode().hex() for value in values)
+
+    schema = tuple(
+        Feature(f"f{k}", f.kind, plain(f.values) if f.kind is Kind.TEXT else f.values)
+        for k, f in enumerate(tree.schema)
+    )
+    nodes = tuple(
+        replace(node, groups=tuple(map(plain, node.groups)))
+        if isinstance(node, Match) and schema[node.feature].kind is Kind.TEXT
+        else node
+        for node in tree.nodes
+    )
+    return replace(tree, schema=schema, nodes=nodes)
+
+
+def holds(condition, tree, values):
+    """Reads a condition as a person would."""
+    low, index, rest = re.fullmatch(r"\(?(\S+ <=? )?f(\d) (.*?)\)?", condition).groups()
+    kind, value = tree.schema[int(index)].kind, values[int(index)]
+    if value is None:
+        return rest.endswith("missing")
+    sign, _, operand = rest.removesuffix(", or missing").replace("not in", "!=").partition(" ")
+    if sign in ("is", "has"):
+        return operand == "present"
+    if sign not in SIGNS:
+        return (value in operand.strip("{}").split(", ")) != (sign == "!=")
+    read, value = (float, value) if kind is Kind.NUMBER else (str, iso_text(kind, value))
+    above = not low or SIGNS[low.split()[1]](read(low.split()[0]), value)
+    return above and SIGNS[sign](value, read(operand))
+
+
+@settings(max_examples=200)
+@given(trees().map(plainly_named), st.data())
+def test_a_record_meets_the_rule_of_its_leaf_and_no_other(tree, data):
+    values = read_record(tree, data.draw(records(tree)))
+    steps = list(walk(tree, values))
+    leaf = steps[-1].node.children[steps[-1].branch] if steps else 0
+    met = [r.node for r in rules(tree) if all(holds(c, tree, values) for c in r.conditions)]
+    # An unmarked default is left to the note under the rules.
+    left_to_the_note = not met and any(
+        values[s.node.feature] in (None, "never seen") for s in steps
+    )
+    assert met == [leaf] or left_to_the_note

@@ -1,0 +1,117 @@
+import copy
+import io
+import pickle
+import re
+import subprocess
+import sys
+
+import pytest
+from msgspec.structs import replace
+from rich.console import Console
+
+from tests.views.samples import LOANS, awkward, chain
+from treecompile.ir import Feature, Kind, Leaf, Match, Tree, TreecompileError
+from treecompile.views.display import displayed
+from treecompile.views.rules import rules_text
+from treecompile.views.text import tree_text
+from treecompile.views.words import percent
+
+
+def body(tree, depth=None):
+    return tree_text(tree, depth).plain.splitlines()[1:]
+
+
+def test_the_tree_as_text():
+    assert tree_text(LOANS).plain.splitlines() == [
+        "Predicts approved: ID3 on 27 rows, 4 leaves, depth 3",
+        "├─ age <= 18 → no (5 of 6 rows, 83%)",
+        "└─ age > 18  21 rows",
+        "   ├─ age <= 30  11 rows",
+        "   │  ├─ area in {remote, rural} → no (2 of 2 rows, 100%)",
+        "   │  └─ area = city → yes (8 of 9 rows, 89%)",
+        "   └─ age > 30 → yes (9 of 10 rows, 90%)",
+    ]
+
+
+def test_a_depth_sums_up_what_it_hides():
+    assert body(LOANS, 1)[1] == "└─ age > 18 … 3 leaves, mostly yes (17 of 21 rows, 81%)"
+    assert body(LOANS, 0) == ["every row … 4 leaves, mostly yes (18 of 27 rows, 67%)"]
+    with pytest.raises(TreecompileError, match="0 or more"):
+        tree_text(LOANS, -1)
+
+
+def test_a_weighted_answer_says_so():
+    tree = replace(LOANS, nodes=(Leaf((6, 4), (6.0, 54.0)),))
+    assert body(tree) == ["every row → yes (4 of 10 rows, 90% by weight)"]
+
+
+@pytest.mark.parametrize(
+    ("groups", "missing", "unseen", "tests"),
+    [
+        (("ab", "c"), 0, 0, ["in {a, b}", "= c"]),
+        (("ab", "c"), 1, 0, ["in {a, b}", "= c, or missing"]),
+        (("ab", "c"), 0, 1, ["in {a, b}", "= c, or other"]),
+        (("c", "ab"), 1, 1, ["= c", "!= c, or missing"]),
+        (("abcde", "fg"), 0, 0, ["not in {f, g}", "in {f, g}"]),
+        (("ab", ""), 1, 0, ["in {a, b}", "is missing"]),
+        (("ab", ""), 1, 1, ["in {a, b}", "is any other value, or missing"]),
+    ],
+)
+def test_only_defaults_that_avoid_the_largest_branch_are_marked(groups, missing, unseen, tests):
+    root = Match(0, tuple(map(tuple, groups)), (1, 2), missing, unseen)
+    tree = Tree((Feature("f", Kind.TEXT, tuple("abcdefg")),), (0,), (root, Leaf((9,)), Leaf((1,))))
+    assert [re.search(" f (.*) →", line)[1] for line in body(tree)] == tests
+
+
+def test_rounding_never_claims_all_or_none():
+    assert list(map(percent, (0, 0.001, 0.5, 0.9999, 1))) == ["0%", "<1%", "50%", "99%", "100%"]
+
+
+@pytest.mark.parametrize("view", [tree_text, rules_text])
+def test_users_text_is_not_markup_and_cannot_drive_the_terminal(view):
+    output = io.StringIO()
+    console = Console(file=output, force_terminal=True, color_system="standard", no_color=False)
+    console.print(view(awkward()), soft_wrap=True)
+    plain, colours = re.subn(r"\x1b\[[\d;]+m", "", output.getvalue())
+    assert colours
+    assert plain.replace("\n", "").isprintable()
+    assert all(text in plain for text in ("[bold]x[/]", "\\x1b[2J", "two\\nlines", "有几条腿"))
+
+
+@pytest.mark.parametrize("view", [tree_text, rules_text])
+def test_a_chain_thousands_deep_keeps_short_lines(view):
+    lines = view(chain(3000)).plain.splitlines()
+    assert max(map(len, lines)) < 110
+    assert sum(" of " in line for line in lines) == 3001
+
+
+def test_every_continued_part_is_printed():
+    text = tree_text(chain(70)).plain
+    assert re.findall(r"see \[part (\d)", text) == re.findall(r"\n\[part (\d)", text) == [*"123"]
+
+
+def test_the_public_tree_behaves_as_a_value():
+    tree = displayed(LOANS)
+    for twin in (pickle.loads(pickle.dumps(tree)), copy.deepcopy(tree)):
+        assert type(twin) is type(tree)
+        assert twin == tree == LOANS == twin
+        assert hash(twin) == hash(LOANS)
+    assert tree != replace(tree, label="other")
+
+
+def test_the_public_tree_prints_and_is_cut_short_when_huge():
+    assert str(displayed(LOANS)) == tree_text(LOANS).plain
+    assert repr(displayed(LOANS)) == "<Tree 'Predicts approved: ID3 on 27 rows, 4 leaves, depth 3'>"
+    huge = displayed(chain(3000))
+    assert len(str(huge).splitlines()) < 250
+    assert huge._repr_svg_().count('class="card"') < 100
+
+
+def test_views_import_no_heavy_library():
+    code = """if True:
+        import sys, treecompile.views.display
+        assert not {"rich", "jinja2"} & set(sys.modules)
+        import treecompile.views.dot, treecompile.views.report
+        assert not {"numpy", "numba", "polars"} & set(sys.modules)
+    """
+    subprocess.run([sys.executable, "-c", code], check=True)
