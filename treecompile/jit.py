@@ -1,0 +1,51 @@
+"""How hot loops become machine code: Numba kernels, cached on disk, that release the GIL."""
+
+import zlib
+from collections.abc import Callable
+from contextlib import AbstractContextManager
+from functools import cache
+from pathlib import Path
+from typing import Any, TypeVar, cast
+
+import numba
+from numba.core import event
+from numba.extending import register_jitable
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+
+def kernel(function: Function) -> Function:
+    """A loop that Python calls."""
+    # Numba names its cache files after the function, and notices edits to that one file only.
+    function.__qualname__ += _fingerprint(Path(function.__code__.co_filename).parent)
+    compiled = numba.njit(nogil=True, error_model="numpy", no_cfunc_wrapper=True)(function)
+    try:
+        compiled.enable_caching()
+    except RuntimeError:
+        pass  # Neither the install nor the user's cache folder is writable: compile on each run.
+    return cast(Function, compiled)
+
+
+def inlined(function: Function) -> Function:
+    """A piece of the kernels in its folder. It counts no references, so it returns no array."""
+    jitable = register_jitable(error_model="numpy", forceinline=True, _nrt=False)
+    return cast(Function, jitable(function))
+
+
+def on_compile(callback: Callable[[], None]) -> AbstractContextManager[None]:
+    """Calls back whenever a kernel is compiled because the cache does not hold it."""
+
+    class Listener(event.Listener):
+        def on_start(self, _: event.Event) -> None:
+            callback()
+
+        def on_end(self, _: event.Event) -> None:
+            pass
+
+    return cast(AbstractContextManager[None], event.install_listener("numba:compile", Listener()))
+
+
+@cache
+def _fingerprint(folder: Path) -> str:
+    sources = b"".join(path.read_bytes() for path in sorted(folder.glob("*.py")))
+    return f"_{zlib.crc32(sources):08x}"

@@ -1,0 +1,1 @@
+"""Batch prediction: many rows walk a packed tree together."""

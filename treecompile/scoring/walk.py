@@ -1,0 +1,84 @@
+"""Sends many rows down a packed tree."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from treecompile.arrays import Floats, Ints, Records
+from treecompile.jit import inlined, kernel
+from treecompile.tables.dataset import MISSING, Column
+
+# A node's children are the `width` nodes from `first`; a leaf has none. A match lists its
+# categories in `listing[start:stop]`. Any other split compares with `cut`, which is infinite
+# for a presence test.
+NODE = np.dtype(
+    [("cut", np.float64)]
+    + [(name, np.int32) for name in ("feature", "first", "width", "missing", "unseen")]
+    + [("start", np.int32), ("stop", np.int32)],
+    align=True,
+)
+_LANES = 256
+# This many cells stay in the processor's cache while they are laid out and walked.
+BLOCK_CELLS = 1 << 16
+
+
+class Routes(NamedTuple):
+    nodes: Records
+    # Pairs of a category's code and its branch, sorted by code within each node.
+    listing: Ints
+
+
+def lay_out(columns: Sequence[Column], rows: slice, values: Floats) -> None:
+    """Copies some rows of each column to a row of `values`, with NaN for all that is missing."""
+    for column, target in zip(columns, values, strict=True):
+        target[:] = column[rows]
+        if column.dtype != np.float64:
+            np.putmask(target, target == MISSING, np.nan)
+
+
+def find_leaves(routes: Routes, values: Floats, rows: Ints, root: int = 0) -> Ints:
+    """The leaf that each of `rows` reaches, where `values[feature, row]` holds the cells."""
+    reached = np.full(len(rows), root, np.int32)
+    if routes.nodes["width"][root]:
+        _walk(routes.nodes, routes.listing, values, rows, reached, np.empty(_LANES, np.uint64))
+    return reached
+
+
+@kernel
+def _walk(
+    nodes: Records, listing: Ints, values: Floats, rows: Ints, reached: Ints, lanes: Ints
+) -> None:
+    # Each lane takes one step in turn, so no step waits for the one before it.
+    busy = waiting = 0
+    while busy or waiting < len(rows):
+        while busy < len(lanes) and waiting < len(rows):
+            lanes[busy] = waiting
+            busy += 1
+            waiting += 1
+        still_busy = 0
+        for lane in range(busy):
+            position = lanes[lane]
+            node = nodes[np.uint32(reached[position])]
+            value = values[np.uint32(node.feature), np.uint64(rows[position])]
+            branch = np.int32(value > node.cut)
+            if node.stop and value == value:
+                branch = _listed_branch(listing, node.start, node.stop, int(value), node.unseen)
+            child = np.uint32(node.first + branch + (value != value) * node.missing)
+            reached[position] = child
+            lanes[np.uint64(still_busy)] = position
+            still_busy += nodes[child].width > 0
+        busy = still_busy
+
+
+@inlined
+def _listed_branch(listing: Ints, start: int, stop: int, code: int, unseen: int) -> np.int32:
+    # Most matches list an unbroken run of codes, so the first guess is usually right.
+    at = min(max(start + code - listing[start, 0], start), stop - 1)
+    if listing[at, 0] != code:
+        at, size = start, at - start
+        while size > 1:
+            half = size >> 1
+            at += half * (listing[at + half, 0] <= code)
+            size -= half
+    return np.int32(listing[at, 1] if listing[at, 0] == code else unseen)

@@ -1,0 +1,1 @@
+"""Typed columns to a tree: search for splits, grow, prune, and choose how hard to prune."""

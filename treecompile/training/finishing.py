@@ -1,0 +1,60 @@
+"""Turns a pruned draft into the IR, with cuts that a person would have chosen."""
+
+import math
+import sys
+from collections.abc import Sequence
+
+from treecompile.ir import Feature, Kind, Leaf, Match, Node, Presence, Threshold
+from treecompile.training.draft import Draft
+
+_FIELDS = ("feature", "first", "width", "missing", "unseen", "start", "stop")
+# Each timestamp cut falls on the roundest of these that the gap holds: a day, an hour, a minute.
+_ROUND_SECONDS = (86_400, 3_600, 60)
+
+
+def to_nodes(draft: Draft, schema: Sequence[Feature], unit: int | None) -> tuple[Node, ...]:
+    """`unit` is the weight of a plain row, or None if the rows were not weighted."""
+    leaves = ~draft.splits
+    counts = map(tuple, draft.counts[leaves].tolist())
+    weights = map(tuple, (draft.weights[leaves] / unit).tolist()) if unit else None
+    records = zip(
+        *(draft.nodes[name].tolist() for name in _FIELDS), *draft.gaps.T.tolist(), strict=True
+    )
+    nodes: list[Node] = []
+    for feature, first, width, missing, unseen, start, stop, low, high in records:
+        if not width:
+            nodes.append(Leaf(next(counts), weights and next(weights)))
+        elif stop:
+            groups: list[list[str]] = [[] for _ in range(width)]
+            for code, branch in draft.listing[start:stop].tolist():
+                groups[branch].append(schema[feature].values[code])
+            children = tuple(range(first, first + width))
+            nodes.append(Match(feature, tuple(map(tuple, groups)), children, missing, unseen))
+        elif low < high:
+            cut = choose_cut(schema[feature].kind, low, high)
+            nodes.append(Threshold(feature, cut, (first, first + 1), missing))
+        else:
+            nodes.append(Presence(feature, (first, first + 1)))
+    return tuple(nodes)
+
+
+def choose_cut(kind: Kind, low: float, high: float) -> float:
+    """A finite cut from `low` up to, but not reaching, `high`."""
+    if kind is not Kind.NUMBER:
+        middle = (low + high + 1) / 2
+        steps = (*_ROUND_SECONDS, 1) if kind is Kind.TIMESTAMP else (1,)
+        first_above = (math.ceil(middle / step - 0.5) * step for step in steps)
+        return next(moment for moment in first_above if low < moment <= high) - 1.0
+    if high == math.inf:
+        return low if low > -math.inf else 0.0
+    if low == -math.inf:
+        return max(high - max(1.0, abs(high)), -sys.float_info.max)
+    middle, reach = low / 2 + high / 2, high / 20 - low / 20
+    if reach > 0:
+        # The middle tenth holds at most one number this round, and surely one a digit longer.
+        digits = -math.floor(math.log10(reach * 2)) - 1
+        for places in range(max(digits, -307), digits + 3):
+            cut = round(middle, places)
+            if abs(cut - middle) <= reach * (1 + 1e-9) and low < cut < high:
+                return cut + 0.0
+    return middle if low < middle < high else low

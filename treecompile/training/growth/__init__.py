@@ -1,0 +1,1 @@
+"""The one grower, and the sources of class counts that can drive it."""

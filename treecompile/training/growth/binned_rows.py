@@ -1,0 +1,107 @@
+"""The source for large nodes in memory: histograms narrow a cut, and real values settle it."""
+
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from treecompile.arrays import Floats, Ints
+from treecompile.training.draft import Draft
+from treecompile.training.growth.counted_rows import CountedRows
+from treecompile.training.search.histograms import (
+    ORDERED_BINS,
+    Cells,
+    count,
+    find_edges,
+    put_in_bins,
+)
+from treecompile.training.search.splitter import Splitter
+from treecompile.training.table import Table
+from treecompile.workers import Workers
+
+_SAMPLE_ROWS = 20_000
+NO_EDGES = np.empty(0)
+UNWEIGHTED = np.empty(0, np.int64)
+
+
+class Bins(NamedTuple):
+    """A table's values as bin numbers."""
+
+    # By feature and row.
+    numbers: Ints
+    # By feature, counting the bin for missing values.
+    widths: Ints
+
+    @staticmethod
+    def widths_of(table: Table) -> Ints:
+        return np.where(table.ordered, ORDERED_BINS, table.categories) + 1
+
+    @classmethod
+    def of(cls, table: Table, workers: Workers, edges: list[Floats] | None = None) -> Self:
+        widths = cls.widths_of(table)
+        bins = cls(np.empty(table.values.shape, np.min_scalar_type(widths.max() | 256)), widths)
+        sample = np.sort(np.random.RandomState(0).randint(len(table), size=_SAMPLE_ROWS))
+
+        def fill(feature: int) -> None:
+            column, ends = table.values[feature], NO_EDGES
+            if table.ordered[feature]:
+                ends = edges[feature] if edges else find_edges(column[sample])
+            put_in_bins(column, ends, widths[feature] - 1, bins.numbers[feature])
+
+        workers.map(fill, range(len(widths)))
+        return bins
+
+
+class BinnedRows(CountedRows):
+    def __init__(
+        self, table: Table, bins: Bins, rows: Ints, splitter: Splitter, workers: Workers
+    ) -> None:
+        super().__init__(splitter, workers)
+        self._table, self._bins, self._parts = table, bins, [rows]
+
+    def count(self) -> list[Ints]:
+        table = self._table
+        rows = np.concatenate(self._parts)
+        slots = table.labels[rows]
+        slots += np.repeat(
+            np.arange(len(self._parts), dtype=np.int32) * table.classes, list(map(len, self._parts))
+        )
+        weights = UNWEIGHTED if table.weights is None else table.weights[rows]
+
+        def fill(feature: int) -> Ints:
+            shape = (1 + bool(len(weights)), len(self._parts) * table.classes)
+            histogram = np.zeros((*shape, self._bins.widths[feature]), np.int64)
+            count(self._bins.numbers[feature], rows, slots, weights, histogram)
+            return histogram
+
+        return self.workers.map(fill, range(len(self._bins.widths)))
+
+    def sharpen(self, step: Draft, chosen: Ints, cells: Cells) -> Draft:
+        def refine(node: int) -> Cells:
+            coarse = cells.select(cells.nodes == node)
+            low, high = step.gaps[node].astype(int).tolist()
+            if low == high:
+                return coarse
+            rows, feature = self._parts[node], chosen[node]
+            bins = self._bins.numbers[feature].take(rows)
+            rows = rows[(low <= bins) & (bins <= high)]
+            values = self._table.values[feature, rows]
+            ones = np.ones_like(rows)
+            fine = Cells(
+                ones * node, values, self._table.labels[rows], self._table.weigh(rows), ones
+            )
+            # The other bins take the value at their end of the window, so no cut falls among them.
+            below, above = coarse.values < low, coarse.values > high
+            coarse.values[below], coarse.values[above] = values.min(), values.max()
+            outside = coarse.select(below | above | np.isnan(coarse.values))
+            merged = Cells.join([fine, outside])
+            return merged.select(np.argsort(merged.values))
+
+        return self.split_cells(Cells.join(self.workers.map(refine, range(len(chosen)))), chosen)
+
+    def descend(self, step: Draft, frontier: Ints) -> None:
+        def part(node: int) -> dict[int, Ints]:
+            return self._table.part(step.routes, self._parts[node], node)
+
+        reached = self.workers.map(part, range(len(self._parts)))
+        children = {child: rows for parts in reached for child, rows in parts.items()}
+        self._parts = [children[child] for child in frontier.tolist()]

@@ -1,0 +1,80 @@
+"""Grows trees one level at a time, from any source of class counts."""
+
+from typing import Protocol
+
+import numpy as np
+
+from treecompile.arrays import Flags, Floats, Ints
+from treecompile.training.draft import Draft, graft
+from treecompile.training.rules import NO_SPLIT
+from treecompile.training.search.criteria import GAIN
+from treecompile.training.search.splitter import Splitter
+
+
+class Source(Protocol):
+    """The rows of the nodes on the frontier, or counts of them."""
+
+    splitter: Splitter
+
+    def score(self, totals: Ints, sizes: Ints) -> Floats:
+        """What the search finds for each feature and node."""
+
+    def split(self, chosen: Ints) -> Draft:
+        """The nodes split on their chosen features, followed by their children."""
+
+    def descend(self, step: Draft, frontier: Ints) -> None:
+        """Makes these children of `step` the frontier."""
+
+
+def grow(
+    source: Source,
+    roots: Draft,
+    depths: Ints,
+    *,
+    least_rows: int = 0,
+    most_leaves: int | None = None,
+    banned: Flags | None = None,
+) -> Draft:
+    """Splits `roots` until the rules say stop. A root may not use its `banned[feature, root]`."""
+    rules, ordered = source.splitter.rules, source.splitter.ordered
+    places = np.arange(len(depths))
+    counts, totals = roots.counts, roots.weights
+    grafts: list[tuple[Ints, Draft]] = []
+    end, leaves = len(places), len(places)
+    while True:
+        sizes = counts.sum(axis=1)
+        found = source.score(totals, sizes)
+        if not grafts:
+            found[GAIN, :, ~rules.can_split(counts, depths)] = -np.inf
+            if banned is not None:
+                found[GAIN][banned] = -np.inf
+        chosen = rules.choose(found, ordered, totals, sizes)
+        if (chosen == NO_SPLIT).all():
+            break
+        step = source.split(chosen)
+        if most_leaves is not None and leaves + step.leaf_count - len(places) > most_leaves:
+            step = source.split(_affordable(found, chosen, step, most_leaves - leaves))
+            grafts.append((places, step))
+            break
+        grafts.append((places, step))
+        leaves += step.leaf_count - len(places)
+
+        depths = np.repeat(depths + 1, step.nodes["width"][: len(places)])
+        counts = step.counts[len(places) :]
+        growing = rules.can_split(counts, depths) & (counts.sum(axis=1) >= least_rows)
+        frontier = len(places) + np.flatnonzero(growing)
+        if not len(frontier):
+            break
+        source.descend(step, frontier)
+        counts, totals, depths = step.counts[frontier], step.weights[frontier], depths[growing]
+        places, end = end + frontier, end + len(step.nodes)
+    return graft(roots, grafts)
+
+
+def _affordable(found: Floats, chosen: Ints, step: Draft, room: int) -> Ints:
+    """Keeps the splits of greatest gain that add at most `room` leaves."""
+    order = np.argsort(-found[GAIN, chosen, np.arange(len(chosen))], kind="stable")
+    added = np.maximum(step.nodes["width"][order] - 1, 0)
+    kept = chosen.copy()
+    kept[order[np.cumsum(added) > room]] = NO_SPLIT
+    return kept

@@ -1,0 +1,1 @@
+"""Cuts a grown tree back, by a strength or to a budget of leaves."""

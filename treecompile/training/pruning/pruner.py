@@ -1,0 +1,50 @@
+"""Keeps the splits whose leaves cost less than one leaf would."""
+
+import numpy as np
+
+from treecompile.arrays import Flags, Floats, Ints, Records
+from treecompile.jit import kernel
+from treecompile.training.draft import Draft
+from treecompile.training.pruning.budget import within_budget
+from treecompile.training.pruning.prices import Pruning
+
+
+def splits_to_keep(draft: Draft, pruning: Pruning, unit: int, budget: int | None) -> Flags:
+    prices = pruning.prices(draft, unit)
+    keep = np.zeros(len(prices), np.bool_)
+    _choose(draft.nodes, prices.copy(), pruning.margin, keep)
+    if budget is not None and count_leaves(draft, keep) > budget:
+        return within_budget(draft, keep, prices, budget)
+    return keep
+
+
+def count_leaves(draft: Draft, keep: Flags) -> int:
+    return 1 + int((draft.nodes["width"][keep] - 1).sum())
+
+
+def answers(draft: Draft, keep: Flags) -> Ints:
+    """The class that the rows of each node get once only `keep` still split."""
+    classes = draft.winners.copy()
+    _hand_down(draft.nodes, keep, classes)
+    return classes
+
+
+@kernel
+def _choose(nodes: Records, prices: Floats, margin: float, keep: Flags) -> None:
+    for index in range(len(nodes) - 1, -1, -1):
+        below = 0.0
+        for branch in range(nodes[index].width):
+            below += prices[nodes[index].first + branch]
+        if nodes[index].width and below < prices[index] - margin:
+            prices[index], keep[index] = below, True
+    for index in range(len(nodes)):
+        for branch in range(nodes[index].width):
+            keep[nodes[index].first + branch] &= keep[index]
+
+
+@kernel
+def _hand_down(nodes: Records, keep: Flags, classes: Ints) -> None:
+    for index in range(len(nodes)):
+        if not keep[index]:
+            for branch in range(nodes[index].width):
+                classes[nodes[index].first + branch] = classes[index]

@@ -1,0 +1,1 @@
+"""Finds the best split of each node on each feature."""

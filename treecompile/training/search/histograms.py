@@ -1,0 +1,82 @@
+"""Counts classes by node, feature and bin, and presents the counts as entries."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from treecompile.arrays import Floats, Ints
+from treecompile.jit import kernel
+from treecompile.training.search.entries import MISSING_CODE, Level, entry
+
+ORDERED_BINS = 256
+
+
+def find_edges(sample: Floats) -> Floats:
+    """The upper ends of `ORDERED_BINS` bins that hold one value each, or else even shares."""
+    ranked = np.sort(sample[~np.isnan(sample)])
+    edges = np.unique(ranked)
+    if len(edges) > ORDERED_BINS:
+        edges = np.unique(ranked[np.arange(1, ORDERED_BINS + 1) * len(ranked) // ORDERED_BINS - 1])
+    return np.append(edges[:-1], np.full(ORDERED_BINS - len(edges[:-1]), np.inf))
+
+
+@kernel
+def put_in_bins(column: Floats, edges: Floats, missing_bin: int, bins: Ints) -> None:
+    """With no edges, the values are category codes, which are their own bins."""
+    for row in range(len(column)):
+        value = column[row]
+        if len(edges):
+            at = 0
+            for step in (128, 64, 32, 16, 8, 4, 2, 1):
+                at += step * (edges[np.uint64(at + step - 1)] < value)
+            bins[row] = at if value == value else missing_bin
+        else:
+            bins[row] = value if value == value else missing_bin
+
+
+@kernel
+def count(bins: Ints, rows: Ints, slots: Ints, weights: Ints, histogram: Ints) -> None:
+    """Adds each row to `histogram[0, slot, bin]`, and its weight, if any, to `histogram[1]`."""
+    for at in range(len(rows)):
+        slot, bin_ = np.uint32(slots[at]), bins[np.uint64(rows[at])]
+        histogram[0, slot, bin_] += 1
+        if len(weights):
+            histogram[1, slot, bin_] += weights[at]
+
+
+class Cells(NamedTuple):
+    """The filled cells of histograms, ordered by node, value and class."""
+
+    nodes: Ints
+    # A bin's number, a real value, or NaN for missing.
+    values: Floats
+    labels: Ints
+    weights: Ints
+    rows: Ints
+
+    @staticmethod
+    def of(histogram: Ints, classes: int) -> "Cells":
+        """A slot is a node and a class, and the last bin holds the missing values."""
+        layers, _, bins = histogram.shape
+        by_node = histogram.reshape(layers, -1, classes, bins).transpose(0, 1, 3, 2)
+        at = np.nonzero(by_node[0])
+        values = np.where(at[1] == bins - 1, np.nan, at[1])
+        return Cells(at[0], values, at[2], by_node[-1][at].astype(np.int64), by_node[0][at])
+
+    @staticmethod
+    def join(parts: Sequence["Cells"]) -> "Cells":
+        return Cells(*map(np.concatenate, zip(*parts, strict=True)))
+
+    def select(self, which: np.ndarray) -> "Cells":
+        return Cells(*(field[which] for field in self))
+
+    def level(self, totals: Ints, sizes: Ints) -> Level:
+        codes = np.cumsum(np.append(False, self.values[1:] != self.values[:-1]))
+        codes[np.isnan(self.values)] = MISSING_CODE
+        entries = entry(codes, self.labels.astype(np.int64), np.arange(len(codes)))
+        bounds = np.searchsorted(self.nodes, np.arange(len(sizes) + 1))
+        amounts = np.column_stack([self.weights, self.rows])
+        return Level(
+            entries, bounds[None, :-1].copy(), bounds[None, 1:].copy(), amounts, totals, sizes
+        )

@@ -1,0 +1,97 @@
+"""Puts rows in order by each feature once, and keeps that order as nodes split."""
+
+import numpy as np
+
+from treecompile.arrays import Floats, Ints
+from treecompile.jit import kernel
+from treecompile.training.search.entries import MISSING_CODE, entry, row_of
+
+_LARGEST = np.iinfo(np.int64).max
+
+
+def sort_entries(
+    values: Floats,
+    features: Ints,
+    rows: Ints,
+    starts: Ints,
+    labels: Ints,
+    by_class: bool,
+    out: Ints,
+) -> None:
+    """Fills `out` with each feature's entries for `rows`, sorted between each two `starts`.
+
+    Sorting plain integers is several times quicker than an argsort, so each key holds the row
+    in place of the last bits of its value. The rare values that need those bits are put right.
+    """
+    taken = np.empty(out.shape)
+    row_bits = len(rows).bit_length()
+    spare_bits = row_bits + by_class * int(labels.max()).bit_length()
+    _make_keys(
+        values, features, rows, labels, row_bits, spare_bits, taken, taken.view(np.int64), out
+    )
+    for start, stop in zip(starts[:-1].tolist(), starts[1:].tolist(), strict=True):
+        out[:, start:stop].sort()
+    out &= (1 << row_bits) - 1
+    for column, order in zip(taken, out, strict=True):
+        done = 0
+        while (done := _rank(column, labels, starts, done, order)) < len(starts) - 1:
+            nearly = row_of(order[starts[done] : starts[done + 1]])
+            order[starts[done] : starts[done + 1]] = nearly[column[nearly].argsort(kind="stable")]
+
+
+@kernel
+def _make_keys(
+    values: Floats,
+    features: Ints,
+    rows: Ints,
+    labels: Ints,
+    row_bits: int,
+    spare_bits: int,
+    taken: Floats,
+    taken_bits: Ints,
+    keys: Ints,
+) -> None:
+    spare = (1 << spare_bits) - 1
+    for index in range(len(features)):
+        column = values[features[index]]
+        for row in range(len(rows)):
+            taken[index, row] = column[np.uint64(rows[row])] + 0.0  # Turns -0.0 into 0.0.
+        for row in range(len(rows)):
+            bits = taken_bits[index, row]
+            # With a negative double's lower bits flipped, doubles sort as integers do.
+            key = _LARGEST if np.isnan(taken[index, row]) else bits ^ (bits >> 63 & _LARGEST)
+            keys[index, row] = key & ~spare | labels[row] << row_bits & spare | row
+
+
+@kernel
+def _rank(column: Floats, labels: Ints, starts: Ints, first: int, order: Ints) -> int:
+    """Turns sorted rows into entries. Stops at a node whose rows are out of order."""
+    for node in range(first, len(starts) - 1):
+        code, previous = 0, -np.inf
+        part = order[starts[node] : starts[node + 1]]
+        for at in range(len(part)):
+            row = part[at]
+            value = column[np.uint64(row)]
+            if value < previous:
+                return node
+            code += value > previous
+            previous = value
+            part[at] = entry(code if value == value else MISSING_CODE, labels[np.uint64(row)], row)
+    return len(starts) - 1
+
+
+@kernel
+def partition(entries: Ints, features: Ints, size: int, slots: Ints, starts: Ints) -> None:
+    """Moves each feature's first `size` entries to `slots[row]`. The last slot is dropped."""
+    moved = np.empty(size, np.int64)
+    cursors = np.empty(len(starts), np.int64)
+    for feature in features:
+        column = entries[feature]
+        for slot in range(len(starts)):
+            cursors[slot] = starts[slot]
+        for at in range(size):
+            slot = np.uint32(slots[row_of(column[at])])
+            moved[np.uint64(cursors[slot])] = column[at]
+            cursors[slot] += 1
+        for at in range(starts[-1]):
+            column[at] = moved[at]

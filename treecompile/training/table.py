@@ -1,0 +1,60 @@
+"""A dataset laid out for the kernels."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from treecompile.arrays import Flags, Floats, Ints
+from treecompile.scoring.walk import BLOCK_CELLS, Routes, find_leaves, lay_out
+from treecompile.tables.dataset import Dataset
+from treecompile.workers import Workers
+
+
+@dataclass(frozen=True)
+class Table:
+    # By feature and row. A category is its code, and anything missing is NaN.
+    values: Floats
+    # By feature. An ordered one has no categories.
+    ordered: Flags
+    categories: Ints
+    labels: Ints
+    classes: int
+    # By row, as integers in which `unit` is the weight of a plain row. None if all rows are plain.
+    weights: Ints | None = None
+    unit: int = 1
+
+    @classmethod
+    def of(cls, dataset: Dataset, weights: Ints | None, unit: int, workers: Workers) -> Self:
+        values = np.empty((len(dataset.columns), len(dataset)))
+        step = max(8192, BLOCK_CELLS // max(1, len(values)))
+        blocks = [slice(start, start + step) for start in range(0, len(dataset), step)]
+        workers.map(lambda rows: lay_out(dataset.columns, rows, values[:, rows]), blocks)
+        ordered = np.array([feature.kind.ordered for feature in dataset.schema], np.bool_)
+        categories = np.array([len(feature.values) for feature in dataset.schema], np.int64)
+        labels = np.array(dataset.labels, np.int32)
+        return cls(values, ordered, categories, labels, len(dataset.classes), weights, unit)
+
+    def __len__(self) -> int:
+        return len(self.labels)
+
+    def weigh(self, rows: Ints) -> Ints:
+        return np.ones(len(rows), np.int64) if self.weights is None else self.weights[rows]
+
+    def tally(self, rows: Ints, groups: Ints, size: int) -> tuple[Ints, Ints]:
+        """The count and the weight of each class in each of `size` groups of the rows."""
+        cells = groups.astype(np.int64) * self.classes + self.labels[rows]
+        weights = counts = np.bincount(cells, minlength=size * self.classes)
+        if self.weights is not None:
+            weights = np.bincount(cells, self.weights[rows], len(counts)).astype(np.int64)
+        return counts.reshape(size, -1), weights.reshape(size, -1)
+
+    def part(self, routes: Routes, rows: Ints, root: int = 0) -> dict[int, Ints]:
+        """The rows that reach each leaf, in order."""
+        leaves = find_leaves(routes, self.values, rows, root)
+        sizes = np.bincount(leaves)
+        # NumPy sorts small integers by radix, which is linear.
+        order = np.argsort(leaves.astype(np.min_scalar_type(len(sizes))), kind="stable")
+        reached = np.flatnonzero(sizes)
+        parts = np.split(rows[order], np.cumsum(sizes[reached])[:-1])
+        return dict(zip(reached.tolist(), parts, strict=True))

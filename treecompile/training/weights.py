@@ -1,0 +1,66 @@
+"""Class and sample weights, as the integers that the kernels count with."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from treecompile.arrays import Floats, Ints
+from treecompile.ir import Label, TreecompileError
+from treecompile.ir.features import fold
+from treecompile.tables.dataset import Dataset
+from treecompile.training.settings import ClassWeight
+
+# A fractional weight is rounded to a multiple of 1 / UNIT of the mean weight.
+UNIT = 1 << 20
+_MOST_WHOLE_WEIGHT = 2**50
+
+
+def row_weights(dataset: Dataset, class_weight: ClassWeight | None) -> tuple[Ints | None, int]:
+    """Each row's weight, and the weight of a plain row.
+
+    Whole sample weights count as repeated rows. Others count only against each other, and
+    class weights shift weight between classes without changing its total.
+    """
+    if dataset.weights is None and class_weight is None:
+        return None, 1
+    weights = np.ones(len(dataset)) if dataset.weights is None else dataset.weights
+    whole = (weights % 1 == 0).all() and weights.max() < _MOST_WHOLE_WEIGHT / len(weights)
+    if whole and class_weight is None:
+        return weights.astype(np.int64), 1
+    if not whole or weights.sum() > _MOST_WHOLE_WEIGHT / UNIT:
+        weights = weights / weights.max()
+        weights /= weights.mean()
+    totals = np.bincount(dataset.labels, weights, len(dataset.classes))
+    return in_units(
+        weights * class_factors(dataset.classes, totals, class_weight)[dataset.labels]
+    ), UNIT
+
+
+def in_units(weights: Floats) -> Ints:
+    return np.maximum(np.rint(weights * UNIT), 1).astype(np.int64)
+
+
+def class_factors(
+    classes: Sequence[Label], totals: Floats, class_weight: ClassWeight | None
+) -> Floats:
+    """What each class's weight is multiplied by, given how much of it there is."""
+    factors = np.ones(len(classes))
+    if isinstance(class_weight, str):
+        np.divide(1, totals, out=factors, where=totals > 0)
+    elif class_weight is not None:
+        for label, weight in class_weight.items():
+            factors[_find_class(classes, label)] = weight
+    factors /= factors.max()
+    return factors * (totals.sum() / (factors @ totals))  # type: ignore[no-any-return]
+
+
+def _find_class(classes: Sequence[Label], label: object) -> int:
+    if label in classes:
+        return classes.index(label)
+    spelt = {str(label), f"{label}.0"}
+    for same in (lambda text: text in spelt, lambda text: fold(text) == fold(str(label))):
+        matches = [index for index, known in enumerate(classes) if same(str(known))]
+        if len(matches) == 1:
+            return matches[0]
+    shown = ", ".join(map(repr, classes[:10])) + ", ..." * (len(classes) > 10)
+    raise TreecompileError(f"--class-weight names {label!r}, but the labels are {shown}.")

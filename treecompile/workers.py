@@ -1,0 +1,48 @@
+"""Threads for kernels. Results come back in order, so they never depend on the thread count."""
+
+import os
+import threading
+from collections.abc import Callable, Sequence
+from concurrent.futures import CancelledError, ThreadPoolExecutor
+from typing import Self, TypeVar
+
+from treecompile.ir import TreecompileError
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+
+class Workers:
+    def __init__(self, threads: int | None = None) -> None:
+        if threads is not None and threads < 1:
+            raise TreecompileError(f"--threads must be 1 or more, not {threads}.")
+        self.threads = threads or _usable_cores()
+        self._pool = ThreadPoolExecutor(self.threads)
+        self._owner = threading.get_ident()
+        self._closed = False
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._closed = True
+        self._pool.shutdown(cancel_futures=True)
+
+    def map(
+        self, work: Callable[[Item], Result], items: Sequence[Item], share: bool = True
+    ) -> list[Result]:
+        """Shares the items among the threads, unless this is already one thread's share."""
+
+        def run(item: Item) -> Result:
+            # Ctrl-C reaches only the main thread. The others stop at their next item.
+            if self._closed:
+                raise CancelledError
+            return work(item)
+
+        if share and min(self.threads, len(items)) > 1 and threading.get_ident() == self._owner:
+            return list(self._pool.map(run, items))
+        return [run(item) for item in items]
+
+
+def _usable_cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
