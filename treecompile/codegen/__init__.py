@@ -1,1 +1,55 @@
-"""From a tree to source code."""
+"""From a tree to source code: passes, lowering, a target that spells it, and a template."""
+
+from pathlib import Path
+
+from treecompile.codegen.target import Options, Target
+from treecompile.codegen.targets.python import Python
+from treecompile.ir import Tree, TreecompileError
+
+__all__ = ["LANGUAGES", "emit", "language_for"]
+
+LANGUAGES: dict[str, type[Target]] = {
+    "python": Python,
+}
+
+
+def emit(
+    tree: Tree,
+    language: str = "python",
+    *,
+    name: str | None = None,
+    proba: bool = False,
+    explain: bool = False,
+    dialect: str | None = None,
+    package: str | None = None,
+    template: Path | None = None,
+) -> str:
+    """The tree as source code, in one of `LANGUAGES` or as a Jinja template lays it out."""
+    options = Options("model" if name is None else name, proba, explain, dialect, package)
+    target = target_for(language)
+    _refuse_strays(options, target.extras, language)
+    return target(tree, options).render()
+
+
+def target_for(language: str) -> type[Target]:
+    if language not in LANGUAGES:
+        raise TreecompileError(f"No language is called {language!r}. Use {', '.join(LANGUAGES)}.")
+    return LANGUAGES[language]
+
+
+def language_for(path: Path) -> str:
+    """The language that a file's extension stands for."""
+    for language, target in LANGUAGES.items():
+        if path.suffix.lower() in target.suffixes:
+            return language
+    known = ", ".join(suffix for target in LANGUAGES.values() for suffix in target.suffixes)
+    raise TreecompileError(
+        f"Cannot tell the language of {path} from its extension. Use {known}, or give --language."
+    )
+
+
+def _refuse_strays(options: Options, taken: tuple[str, ...], subject: str) -> None:
+    for language, target in LANGUAGES.items():
+        for option in target.extras:
+            if option not in taken and getattr(options, option) not in (None, False):
+                raise TreecompileError(f"--{option} applies only to {language}, not to {subject}.")

@@ -1,0 +1,39 @@
+"""Numbers, strings and comments that read back as exactly what they were."""
+
+import re
+from collections.abc import Callable
+
+from treecompile.ir import Label
+
+_ESCAPES = {"\\": "\\\\", '"': '\\"', "\n": "\\n", "\r": "\\r", "\t": "\\t"}
+# What could end a comment or a docstring, or mean something inside one, in some language.
+_ACTIVE = re.compile(r'[\\@{}"]|(?<=\*)/|(?<=/)\*|(?<=\?)\?|<(?=[/!])')
+
+
+def number(value: float) -> str:
+    """The shortest decimal for a double. One past 32-bit integers keeps its point."""
+    text = repr(value + 0.0)
+    return text.removesuffix(".0") if abs(value) < 1e9 else text
+
+
+def quoted(text: str, escape: Callable[[str], str]) -> str:
+    """In double quotes. `escape` spells a character that cannot be seen."""
+    if text.isprintable() and '"' not in text and "\\" not in text:
+        return f'"{text}"'
+    return (
+        '"' + "".join(_ESCAPES.get(c) or (c if c.isprintable() else escape(c)) for c in text) + '"'
+    )
+
+
+def utf16_escape(character: str) -> str:
+    units = character.encode("utf-16-be", "surrogatepass").hex(" ", 2)
+    return "".join(f"\\u{unit}" for unit in units.split())
+
+
+def label_text(label: Label) -> str:
+    return str(label).lower() if isinstance(label, bool) else str(label)
+
+
+def remark(text: str) -> str:
+    """Text that is inert in any comment, at the price of an underscore here and there."""
+    return _ACTIVE.sub("_", "".join(c if c.isprintable() else " " for c in text))

@@ -1,0 +1,194 @@
+"""Python 3.8 and later, and MicroPython.
+
+After a function's first lines, a missing number is NaN and missing text or a missing date is "".
+A number that is seldom tested is left alone, and guarded against None where it is compared.
+"""
+
+import keyword
+from collections.abc import Iterable
+
+from treecompile.codegen import literals, names
+from treecompile.codegen.layout import Layout
+from treecompile.codegen.lowering import MOST_INLINE_VALUES
+from treecompile.codegen.statements import Among, Compare, Note
+from treecompile.codegen.target import Door
+from treecompile.codegen.targets.scripting import Scripting
+from treecompile.codegen.vocabulary import as_number
+from treecompile.ir import Kind, Label, Leaf, Match
+from treecompile.ir.conditions import Because, reason
+
+_MOST_GUARDS = 2
+# MicroPython counts the arguments of a call in one byte.
+_MOST_ARGUMENTS = 250
+_FUNCTIONS = {"label": "classify", "proba": "classify_proba", "explain": "explain"}
+
+
+class Python(Scripting):
+    template = "python/module.py.jinja"
+    suffixes = (".py",)
+    layout = Layout("    ", trailing_comma=True)
+    extras = ("explain",)
+    # MicroPython cannot jump over more than 16 KB of bytecode.
+    part_size = 600
+    both, either = "and", "or"
+    style = names.snake
+    reserved = frozenset(
+        (*keyword.kwlist, *_FUNCTIONS.values(), "classify_row", "read_row", "why", "l")
+    ) | {"bool", "dict", "float", "int", "list", "object", "str", "tuple"}
+
+    def string(self, text: str) -> str:
+        return literals.quoted(text, lambda character: ascii(character)[1:-1])
+
+    def label(self, label: Label) -> str:
+        return self.string(label) if isinstance(label, str) else repr(label)
+
+    def sequence(self, head: str, items: list[str], tail: str = "", depth: int = 0) -> str:
+        if len(items) == 1:
+            return f"{head}({items[0]},){tail}"
+        return self.layout.bracket(f"{head}(", items, f"){tail}", depth)
+
+    def annotation(self, feature: int) -> str:
+        column = self.tree.schema[feature]
+        if column.kind is Kind.TEXT and self.takes_numbers(feature):
+            return "str | float | None"
+        return {Kind.NUMBER: "float | None", Kind.TRUTH: "bool | str | None"}.get(
+            column.kind, "str | None"
+        )
+
+    def signature(self, door: Door, part: int) -> str:
+        features: Iterable[int] = door.used[part] if part else range(len(self.tree.schema))
+        items = []
+        for feature in features:
+            annotation = self.annotation(feature)
+            if part and self.tree.schema[feature].kind.ordered:
+                annotation = annotation.removesuffix(" | None")
+            quotes = '"' if "|" in annotation else ""
+            items.append(f"{self.parameters[feature]}: {quotes}{annotation}{quotes}")
+        if part and door.purpose == "explain":
+            items.append('why: "list[str]"')
+        label = self.label_type
+        result = {"proba": f'"dict[{label}, float]"', "explain": f'"tuple[{label}, list[str]]"'}
+        head, tail = f"def {_function(door, part)}(", f") -> {result.get(door.purpose, label)}:"
+        return self.layout.bracket(head, items, tail, packed=part > 0)
+
+    @property
+    def label_type(self) -> str:
+        return type(self.tree.classes[0]).__name__
+
+    @property
+    def row_type(self) -> str:
+        types = list(map(self.annotation, range(len(self.tree.schema)))) or ["()"]
+        text = self.layout.bracket(
+            "tuple[", types, "]", margin=len('def read_row(row: object) -> "":')
+        )
+        return f'"""{text}"""' if "\n" in text else f'"{text}"'
+
+    @property
+    def needs_nan(self) -> bool:
+        return any(
+            self.tree.schema[feature].kind is Kind.NUMBER and self._settles_number(door, feature)
+            for door in self.doors
+            for feature in door.used[0]
+        )
+
+    @property
+    def shares_reading(self) -> bool:
+        """Whether `read_row` is a function of its own."""
+        return len(self.doors) > 1 or len(self.tree.schema) > _MOST_ARGUMENTS
+
+    def _settles_number(self, door: Door, feature: int) -> bool:
+        special = feature in door.asks_missing or self.vocabularies[feature].sentinels
+        return bool(special) or door.exposed[feature] > _MOST_GUARDS or len(door.program) > 1
+
+    def settle(self, door: Door, feature: int) -> list[str]:
+        name, kind = self.parameters[feature], self.tree.schema[feature].kind
+        asked = feature in door.asks_missing
+        if not (
+            self._settles_number(door, feature) if kind is Kind.NUMBER else asked or kind.ordered
+        ):
+            return []
+        terms = [f"{name} is None"]
+        if asked or kind is not Kind.NUMBER:
+            terms.append(f"{name} != {name}")
+        if kind.ordered and (sentinels := self.sentinels(feature)):
+            terms.append(self._one_of(feature, sentinels, negated=False, depth=0))
+        blank = "MISSING" if kind is Kind.NUMBER else '""'
+        return [f"if {' or '.join(terms)}:", f"    {name} = {blank}"]
+
+    def compare(self, feature: int, sign: str, cut: str) -> str:
+        return f"{self.parameters[feature]} {sign} {cut}"
+
+    def guard(self, door: Door, test: Compare) -> str | None:
+        if self.tree.schema[test.feature].kind is not Kind.NUMBER:
+            return None if test.above else self.presence(test.feature, present=True)
+        settled = self._settles_number(door, test.feature)
+        return None if settled else f"{self.parameters[test.feature]} is not None"
+
+    def presence(self, feature: int, *, present: bool) -> str:
+        name = self.parameters[feature]
+        if self.tree.schema[feature].kind is Kind.NUMBER:
+            return f"{name} is not MISSING" if present else f"{name} is MISSING"
+        return f'{name} != ""' if present else f'{name} == ""'
+
+    def among(self, test: Among, depth: int) -> str:
+        truth = self.tree.schema[test.feature].kind is Kind.TRUTH
+        items = [value.title() for value in test.values] if truth else []
+        for text in self.spellings(test):
+            items.append(self.string(text))
+            if not truth and (number := as_number(text)) is not None:
+                items.append(repr(number))
+        return self._one_of(test.feature, items, test.negated, depth)
+
+    def _one_of(self, feature: int, items: list[str], negated: bool, depth: int) -> str:
+        name = self.parameters[feature]
+        if len(items) == 1:
+            return f"{name} {'!=' if negated else '=='} {items[0]}"
+        head = f"{name} {'not in' if negated else 'in'} "
+        if len(items) > MOST_INLINE_VALUES:
+            return head + self.set_name(feature, items)
+        return self.layout.bracket(head + "{", items, "}", depth, margin=len("elif :"))
+
+    def answer(self, door: Door, leaf: Leaf, depth: int) -> str:
+        answer = super().answer(door, leaf, depth)
+        return f"{answer}, why" if door.purpose == "explain" else answer
+
+    def shares(self, probabilities: list[str], depth: int) -> str:
+        items = [f"{label}: {p}" for label, p in zip(self.labels, probabilities, strict=True)]
+        return self.layout.bracket("{", items, "}", depth, margin=len("return "))
+
+    def call(self, door: Door, part: int, depth: int) -> str:
+        arguments = [self.parameters[feature] for feature in door.used[part]]
+        if door.purpose == "explain":
+            arguments.append("why")
+        opening, closing = ("(*(", "))") if len(arguments) > _MOST_ARGUMENTS else ("(", ")")
+        head = _function(door, part) + opening
+        return self.layout.bracket(head, arguments, closing, depth, margin=len("return "))
+
+    def note(self, door: Door, note: Note, depth: int) -> str:
+        node, branch = note.node, note.branch
+        column = self.tree.schema[node.feature]
+        cases = []
+        if branch == node.missing and note.may_be_missing:
+            missing = Among(node.feature, (), missing=True, negated=False)
+            cases.append((Because.MISSING, self.condition(door, missing, depth + 1)))
+        if isinstance(node, Match) and branch == node.unseen:
+            unlisted = Among(node.feature, node.groups[branch], missing=False, negated=True)
+            if not unlisted.values:
+                cases.append((Because.UNSEEN, ""))
+            elif column.kind is Kind.TEXT or not _lists_both(node):
+                cases.append((Because.UNSEEN, self.condition(door, unlisted, depth + 1)))
+        if not cases or cases[-1][1]:
+            cases.append((Because.VALUE, ""))
+        *special, (usual, _) = [
+            (self.string(reason(column, node, branch, because)), test) for because, test in cases
+        ]
+        choices = [f"{text} if {test} else" for text, test in special if text != usual]
+        return self.layout.bracket("why.append(", ["\n".join([*choices, usual])], ")", depth)
+
+
+def _function(door: Door, part: int) -> str:
+    return f"_{_FUNCTIONS[door.purpose]}_{part}" if part else _FUNCTIONS[door.purpose]
+
+
+def _lists_both(node: Match) -> bool:
+    return sum(map(len, node.groups)) == 2

@@ -1,0 +1,74 @@
+"""What Python and JavaScript share: features as arguments, and a checked door that reads a row."""
+
+from abc import abstractmethod
+from functools import cached_property
+from typing import ClassVar
+
+from treecompile.codegen.names import Namespace, Style
+from treecompile.codegen.target import Door, Target
+from treecompile.codegen.vocabulary import as_number
+from treecompile.ir import Kind
+from treecompile.ir.features import MISSING_MARKERS
+
+
+class Scripting(Target):
+    style: ClassVar[Style]
+    reserved: ClassVar[frozenset[str]]
+
+    @cached_property
+    def parameters(self) -> list[str]:
+        return Namespace(self.reserved).claim_all(self.tree.features, type(self).style)
+
+    def takes_numbers(self, feature: int) -> bool:
+        """Whether some category is also a number, as `4` is."""
+        return any(as_number(value) is not None for value in self.tree.schema[feature].values)
+
+    def name_a_set(self, feature: int, number: int) -> str:
+        return f"_{self.parameters[feature].upper().strip('_')}_{number}"
+
+    def prologue(self, door: Door) -> list[str]:
+        """Lines that give each missing value one form, so that the tests need few guards."""
+        return [line for feature in door.used[0] for line in self.settle(door, feature)]
+
+    @abstractmethod
+    def settle(self, door: Door, feature: int) -> list[str]: ...
+
+    def reader(self, feature: int) -> str | None:
+        """The helper that reads a feature from a row, if the tree needs it."""
+        if feature not in self._tested:
+            return None
+        column = self.tree.schema[feature]
+        if column.kind is Kind.NUMBER:
+            return "ungrouped" if column.decimal == "," else "number"
+        if column.kind is Kind.TIMESTAMP and column.utc:
+            return "utc"
+        return "moment" if column.kind.ordered else column.kind.value
+
+    @cached_property
+    def _tested(self) -> frozenset[int]:
+        return frozenset(self.tested)
+
+    @cached_property
+    def readers(self) -> set[str | None]:
+        return set(map(self.reader, self.tested))
+
+    @cached_property
+    def markers(self) -> list[str]:
+        return self.strings(MISSING_MARKERS)
+
+    @cached_property
+    def declared(self) -> dict[str, list[str]]:
+        """By column, the words that the user declared missing."""
+        columns = (self.tree.schema[feature] for feature in self.tested)
+        return {self.string(c.name): self.strings(c.missing) for c in columns if c.missing}
+
+    @cached_property
+    def foldable(self) -> dict[str, list[str]]:
+        """By column, the spellings that other letter case and spacing must lead to."""
+        return {
+            self.string(self.tree.schema[feature].name): self.strings(
+                self.vocabularies[feature].foldable(self.listed[feature])
+            )
+            for feature in self.tested
+            if self.tree.schema[feature].kind is Kind.TEXT
+        }

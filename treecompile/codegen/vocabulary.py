@@ -1,0 +1,68 @@
+"""The ways in which a feature's values and missing values are written."""
+
+import math
+from collections import defaultdict
+from collections.abc import Container, Iterable
+from contextlib import suppress
+from functools import cached_property
+
+from treecompile.interpreter import read_value
+from treecompile.ir import Feature, Kind
+from treecompile.ir.features import fold
+
+_SMALL = 32
+
+
+class Vocabulary:
+    def __init__(self, feature: Feature) -> None:
+        self.feature = feature
+        self._spellings = {value: [value] for value in feature.values}
+        for spelling, value in feature.spellings:
+            self._spellings[value].append(spelling)
+
+    def spellings(self, values: Iterable[str]) -> list[str]:
+        return [spelling for value in values for spelling in self._spellings.get(value, (value,))]
+
+    @cached_property
+    def blanks(self) -> list[str]:
+        """The text that stands for a missing value."""
+        return list(dict.fromkeys(("", *self.feature.missing)))
+
+    @cached_property
+    def sentinels(self) -> list[float | str]:
+        """The numbers or dates, such as -999, that the user declared missing."""
+        if self.feature.kind is not Kind.NUMBER:
+            return list(self.blanks[1:])
+        numbers = set()
+        for text in self.feature.missing:
+            with suppress(ValueError):
+                numbers.add(float(text))
+        finite = sorted(filter(math.isfinite, numbers))
+        return [number for number in finite if read_value(self.feature, number) is None]
+
+    def worth_listing(self, tested: Container[str]) -> list[str]:
+        """Every value of a small vocabulary, and the tested values of a large one."""
+        values = self.feature.values
+        return [value for value in values if len(values) <= _SMALL or value in tested]
+
+    def foldable(self, values: Iterable[str]) -> list[str]:
+        """Spellings of these values, one for each folded form that fits no other value."""
+        owners = defaultdict(set)
+        for value, spellings in self._spellings.items():
+            for spelling in spellings:
+                owners[fold(spelling)].add(value)
+        firsts: dict[str, str] = {}
+        for spelling in self.spellings(values):
+            firsts.setdefault(fold(spelling), spelling)
+        return [spelling for folded, spelling in firsts.items() if len(owners[folded]) == 1]
+
+
+def as_number(text: str) -> float | None:
+    """The number whose category is this text: 4 for `4`, but none for `04`."""
+    try:
+        value = float(text)
+    except ValueError:
+        return None
+    if value.is_integer():
+        return int(value) if str(int(value)) == text else None
+    return value if math.isfinite(value) and repr(value) == text else None

@@ -1,0 +1,99 @@
+"""Merges the branches of a test that are the same, and drops the test if all of them are."""
+
+from collections.abc import Callable, Hashable
+from operator import attrgetter
+
+from msgspec.structs import replace
+
+from treecompile.ir import Leaf, Match, Node, Split, Threshold, Tree
+from treecompile.ir.measures import pool
+
+# What must not change about a leaf.
+Answer = Callable[[Leaf], Hashable]
+
+
+def answer_of(tree: Tree, *, proba: bool) -> Answer:
+    return tree.probabilities if proba else attrgetter("winner")
+
+
+def merge_equal_branches(tree: Tree, answer: Answer) -> Tree:
+    shapes = _shapes(tree, answer)
+    nodes: list[Node] = []
+    # Each new node stands for some old ones of one shape, and its leaves pool their rows.
+    twins = [[0]]
+    for members in twins:
+        leaves, splits = _without_idle_tests(tree, shapes, members)
+        if leaves:
+            nodes.append(_pooled(leaves, answer))
+            continue
+        below: dict[int, list[int]] = {}
+        for split in splits:
+            for child in split.children:
+                below.setdefault(shapes[child], []).append(child)
+        children = tuple(range(len(twins), len(twins) + len(below)))
+        twins.extend(below.values())
+        first = splits[0]
+        if isinstance(first, Match):
+            branches = {shape: branch for branch, shape in enumerate(below)}
+            nodes.append(_regrouped(first, [branches[shapes[c]] for c in first.children], children))
+        else:
+            nodes.append(replace(first, children=children))
+    return replace(tree, nodes=tuple(nodes))
+
+
+def _shapes(tree: Tree, answer: Answer) -> list[int]:
+    """A number for each node, shared by the subtrees that make the same tests to the same end."""
+    numbers: dict[Hashable, int] = {}
+    shapes = [0] * len(tree.nodes)
+    for index in reversed(range(len(tree.nodes))):
+        node = tree.nodes[index]
+        if isinstance(node, Leaf):
+            key: Hashable = (None, answer(node))
+        else:
+            below = [shapes[child] for child in node.children]
+            if len(set(below)) == 1:
+                shapes[index] = below[0]
+                continue
+            key = _signature(node, below)
+        shapes[index] = numbers.setdefault(key, len(numbers))
+    return shapes
+
+
+def _signature(node: Split, below: list[int]) -> Hashable:
+    if not isinstance(node, Match):
+        return node.feature, node.cut if isinstance(node, Threshold) else None, node.missing, *below
+    other = below[node.unseen]
+    groups = zip(node.groups, below, strict=True)
+    listed = frozenset((v, shape) for group, shape in groups if shape != other for v in group)
+    return node.feature, listed, below[node.missing], other
+
+
+def _without_idle_tests(
+    tree: Tree, shapes: list[int], members: list[int]
+) -> tuple[list[Leaf], list[Split]]:
+    leaves: list[Leaf] = []
+    splits: list[Split] = []
+    for index in members:
+        node = tree.nodes[index]
+        if isinstance(node, Leaf):
+            leaves.append(node)
+        elif shapes[node.children[0]] == shapes[index]:
+            members.extend(node.children)
+        else:
+            splits.append(node)
+    return leaves, splits
+
+
+def _pooled(leaves: list[Leaf], answer: Answer) -> Leaf:
+    """One leaf with all the rows, unless smoothing or rounding would change its answer."""
+    if len(leaves) > 1 and answer(pooled := pool(leaves)) == answer(leaves[0]):
+        return pooled
+    return leaves[0]
+
+
+def _regrouped(node: Match, moves: list[int], children: tuple[int, ...]) -> Match:
+    groups: list[list[str]] = [[] for _ in children]
+    for branch, group in zip(moves, node.groups, strict=True):
+        groups[branch] += group
+    merged = tuple(tuple(sorted(group)) for group in groups)
+    return Match(node.feature, merged, children, moves[node.missing], moves[node.unseen])

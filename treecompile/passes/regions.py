@@ -1,0 +1,88 @@
+"""What the tests on a path have established about one feature."""
+
+import math
+from collections.abc import Iterator
+from itertools import chain
+
+from msgspec import Struct
+
+from treecompile.ir import Feature, Kind, Match, Split, Threshold
+
+
+class Interval(Struct, frozen=True, gc=False):
+    """The values from `low` to `high`, both included, and perhaps the missing value."""
+
+    low: float
+    high: float
+    missing: bool
+    # Dates and timestamps are whole numbers.
+    whole: bool
+
+    @property
+    def present(self) -> bool:
+        return self.low <= self.high
+
+    def after(self, cut: float) -> float:
+        return cut + 1 if self.whole else math.nextafter(cut, math.inf)
+
+
+class Categories(Struct, frozen=True, gc=False):
+    """The `values` or, if `inverted`, all text but them; and perhaps the missing value."""
+
+    values: frozenset[str]
+    inverted: bool
+    missing: bool
+
+    @property
+    def present(self) -> bool:
+        return self.inverted or bool(self.values)
+
+    def __contains__(self, value: str) -> bool:
+        return (value in self.values) != self.inverted
+
+
+Region = Interval | Categories
+# A feature that no test has narrowed is left out.
+Known = dict[int, Region]
+
+
+def anything(feature: Feature) -> Region:
+    if feature.kind.ordered:
+        return Interval(-math.inf, math.inf, True, feature.kind is not Kind.NUMBER)
+    if feature.kind is Kind.TRUTH:
+        return Categories(frozenset(feature.values), False, True)
+    return Categories(frozenset(), True, True)
+
+
+def only_missing(region: Region) -> Region:
+    if isinstance(region, Interval):
+        return Interval(math.inf, -math.inf, region.missing, region.whole)
+    return Categories(frozenset(), False, region.missing)
+
+
+def divide(region: Region, node: Split) -> list[tuple[int, Region]]:
+    """The branches that some value of the region takes, each with the values that take it."""
+    parts = enumerate(_parts(region, node))
+    return [(branch, part) for branch, part in parts if part.missing or part.present]
+
+
+def _parts(region: Region, node: Split) -> Iterator[Region]:
+    missing = node.missing if region.missing else None
+    if isinstance(region, Interval):
+        low, high, whole = region.low, region.high, region.whole
+        if isinstance(node, Threshold):
+            yield Interval(low, min(high, node.cut), missing == 0, whole)
+            yield Interval(max(low, region.after(node.cut)), high, missing == 1, whole)
+        else:
+            yield from (Interval(low, high, False, whole), only_missing(region))
+    elif isinstance(node, Match):
+        for branch, group in enumerate(node.groups):
+            if branch == node.unseen:
+                others = chain(*node.groups[:branch], *node.groups[branch + 1 :])
+                rest = region.values.union if region.inverted else region.values.difference
+                yield Categories(rest(others), region.inverted, missing == branch)
+            else:
+                values = frozenset(filter(region.__contains__, group))
+                yield Categories(values, False, missing == branch)
+    else:
+        yield from (Categories(region.values, region.inverted, False), only_missing(region))

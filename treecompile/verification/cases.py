@@ -1,0 +1,116 @@
+"""Writes each probe in the ways that a caller might: every spelling, and every kind of missing."""
+
+import math
+from collections.abc import Callable, Iterator, Sequence
+from typing import NamedTuple
+
+from treecompile.codegen.vocabulary import Vocabulary, as_number
+from treecompile.interpreter import Value, read_value
+from treecompile.ir import Feature, Kind, Tree, TreecompileError
+from treecompile.ir.features import MISSING_MARKERS, iso_text
+from treecompile.verification.probes import Probe
+
+_UNREADABLE = {
+    Kind.NUMBER: ("1,5", "1_000", "12 kg", "1.234"),
+    Kind.DATE: ("03/04/2024", "2023-02-29", "2024-13-01"),
+    Kind.TIMESTAMP: ("03/04/2024", "2024-01-05T25:00:00", "2024-01-05T10:00:00+02:00"),
+    Kind.TRUTH: ("yes",),
+    Kind.TEXT: (),
+}
+
+
+class Case(NamedTuple):
+    """What the interpreter is asked, and the cells that the file is given for it."""
+
+    values: tuple[Value, ...]
+    cells: tuple[object, ...]
+
+
+# The ways to write a value of a feature, the plainest first.
+Forms = Callable[[Vocabulary, Value], Sequence[object]]
+
+
+def cases(tree: Tree, probes: Sequence[Probe], forms: Forms, *, once: bool = False) -> list[Case]:
+    """With `once`, a value's other forms are tried only where it first counts."""
+    vocabularies = [Vocabulary(feature) for feature in tree.schema]
+    known: list[dict[Value, Sequence[object]]] = [{} for _ in tree.schema]
+    tried = set()
+    result = []
+    for values, focus in probes:
+        cells = []
+        for vocabulary, written, value in zip(vocabularies, known, values, strict=True):
+            if value not in written:
+                written[value] = forms(vocabulary, value)
+            cells.append(written[value][0])
+        result.append(Case(values, tuple(cells)))
+        if focus is not None and (focus, values[focus]) not in tried:
+            if once:
+                tried.add((focus, values[focus]))
+            for cells[focus] in known[focus][values[focus]][1:]:
+                result.append(Case(values, tuple(cells)))
+    return result
+
+
+def static_forms(vocabulary: Vocabulary, value: Value) -> list[object]:
+    """For a language in which a number is a double, and the rest is text or null."""
+    kind = vocabulary.feature.kind
+    if value is None:
+        if kind is Kind.NUMBER:
+            return [math.nan, *vocabulary.sentinels]
+        return [None, *vocabulary.blanks]
+    if isinstance(value, str):
+        return list(vocabulary.spellings([value]))
+    if kind is Kind.NUMBER:
+        return [value] if value else [0.0, -0.0]
+    text = iso_text(kind, value)
+    if kind is Kind.DATE:
+        return [text, f"{text}T23:59:59"]
+    return [text] if "T" in text else [f"{text}T00:00:00", text]
+
+
+def dynamic_forms(vocabulary: Vocabulary, value: Value) -> list[object]:
+    """For a language in which an argument may be of any type."""
+    forms = static_forms(vocabulary, value)
+    kind = vocabulary.feature.kind
+    if value is None:
+        return [None, math.nan, *forms[1:]]
+    if kind is Kind.TRUTH:
+        return [value == "true", *forms]
+    if isinstance(value, str) and (number := as_number(value)) is not None:
+        forms.append(number)
+    return forms
+
+
+def row_forms(vocabulary: Vocabulary, value: Value) -> list[object]:
+    """For the checked door: text as a CSV file has it, and then typed values."""
+    feature = vocabulary.feature
+    typed = dynamic_forms(vocabulary, value)
+    texts: list[object]
+    if value is None:
+        texts = ["", " ", *feature.missing, *map(str.upper, MISSING_MARKERS)]
+    elif isinstance(value, str):
+        texts = [value, f" {value.swapcase()} "]
+    elif feature.kind is Kind.NUMBER:
+        texts = [repr(value)]
+    else:
+        texts = [typed[0], str(typed[-1]).replace("T", " ")]
+    return [text for text in texts if _reads_as(feature, text, value)] + typed
+
+
+def refusals(tree: Tree, features: Sequence[int]) -> Iterator[Case]:
+    """Rows with one cell that the interpreter refuses."""
+    blank = (None,) * len(tree.schema)
+    for index in features:
+        feature = tree.schema[index]
+        for text in _UNREADABLE[feature.kind]:
+            try:
+                read_value(feature, text)
+            except TreecompileError:
+                yield Case(blank, (*blank[:index], text, *blank[index + 1 :]))
+
+
+def _reads_as(feature: Feature, cell: object, value: Value) -> bool:
+    try:
+        return read_value(feature, cell) == value
+    except TreecompileError:
+        return False

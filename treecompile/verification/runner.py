@@ -1,0 +1,87 @@
+"""What every language's runner has in common."""
+
+import shutil
+import subprocess
+import tempfile
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Literal, NamedTuple
+
+from treecompile.codegen.target import Purpose
+from treecompile.ir import Tree, TreecompileError
+from treecompile.verification.cases import Case
+from treecompile.verification.probes import Probe
+
+_MOST_SECONDS = 1_800
+_MOST_LINES_QUOTED = 12
+
+
+class ToolchainMissing(TreecompileError):
+    """The compiler or engine that would run the file is not installed."""
+
+
+class Broken(Exception):
+    """The file does not build, or does not run to the end."""
+
+
+class Raised(NamedTuple):
+    """The answer of a function that raised an error."""
+
+    message: str
+
+    def __repr__(self) -> str:
+        return self.message
+
+
+class Outcome(NamedTuple):
+    door: str
+    purpose: Purpose | Literal["refusal"]
+    case: Case
+    actual: object
+
+
+class Runner(ABC):
+    """Making one finds the toolchain and reads the file's options, but runs nothing."""
+
+    name: str
+    proba: bool
+
+    def __init__(self, tree: Tree, source: str, path: Path) -> None:
+        self.tree = tree
+        self.source = source
+        self.path = path
+
+    @abstractmethod
+    def run(self, probes: Sequence[Probe]) -> Iterable[Outcome]:
+        """Every function's answers to the probes, from one process."""
+
+
+def find_program(names: Iterable[str], advice: str) -> str:
+    for name in names:
+        if found := shutil.which(name):
+            return found
+    raise ToolchainMissing(advice)
+
+
+@contextmanager
+def scratch_folder(files: dict[str, str]) -> Iterator[Path]:
+    with tempfile.TemporaryDirectory(prefix="treecompile-", ignore_cleanup_errors=True) as name:
+        for file, text in files.items():
+            Path(name, file).write_bytes(text.encode(errors="surrogatepass"))
+        yield Path(name)
+
+
+def execute(command: Sequence[str | Path], folder: Path, feed: str = "") -> list[str]:
+    """The lines that a program prints."""
+    try:
+        done = subprocess.run(
+            command, cwd=folder, input=feed.encode(), capture_output=True, timeout=_MOST_SECONDS
+        )
+    except (OSError, subprocess.TimeoutExpired) as error:
+        raise Broken(str(error)) from error
+    if done.returncode:
+        said = done.stderr.decode(errors="replace").strip().splitlines()[:_MOST_LINES_QUOTED]
+        raise Broken("\n".join(said) or f"it ended with status {done.returncode}")
+    return [line.decode(errors="replace") for line in done.stdout.splitlines()]

@@ -1,0 +1,1 @@
+"""One module for each language, whose `RUNNER` builds and runs a file."""

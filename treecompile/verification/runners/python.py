@@ -1,0 +1,53 @@
+"""Runs Python in this process, which is quick and leaves no bytecode behind."""
+
+import re
+import sys
+from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+from treecompile.ir import Tree
+from treecompile.verification.probes import Probe
+from treecompile.verification.runner import Broken, Outcome, Raised, Runner
+from treecompile.verification.scripts import Script, check_constants, errands
+
+
+class PythonRunner(Runner):
+    name = f"Python {sys.version_info.major}.{sys.version_info.minor}"
+
+    def __init__(self, tree: Tree, source: str, path: Path) -> None:
+        super().__init__(tree, source, path)
+        self.proba = self._defines("classify_proba")
+
+    def _defines(self, function: str) -> bool:
+        return re.search(rf"^def {function}\(", self.source, re.MULTILINE) is not None
+
+    def run(self, probes: Sequence[Probe]) -> Iterator[Outcome]:
+        module: dict[str, Any] = {"__name__": "generated"}
+        script = Script("classify", "classify_row")
+        if self.proba:
+            script = script._replace(proba="classify_proba")
+        if self._defines("explain"):
+            script = script._replace(explain="explain")
+        try:
+            exec(compile(self.source, str(self.path), "exec", dont_inherit=True), module)
+        except (Exception, SystemExit) as error:
+            raise Broken(f"{type(error).__name__}: {error}") from error
+        names = self.tree.features
+        check_constants(self.tree, module.get("FEATURES"), module.get("CLASSES"))
+        for door, purpose, by_name, cases in errands(self.tree, probes, script):
+            if not callable(function := module.get(door)):
+                raise Broken(f"it has no function {door}.")
+            for case in cases:
+                arguments = (dict(zip(names, case.cells, strict=True)),) if by_name else case.cells
+                yield Outcome(door, purpose, case, _answer(function, arguments))
+
+
+def _answer(function: Callable[..., object], arguments: Sequence[object]) -> object:
+    try:
+        return function(*arguments)
+    except (Exception, SystemExit) as error:
+        return Raised(f"{type(error).__name__}: {error}")
+
+
+RUNNER = PythonRunner
