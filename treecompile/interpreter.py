@@ -1,7 +1,6 @@
 """The plain walk that defines what a tree means. Everything else must agree with it exactly."""
 
 import difflib
-import math
 import re
 from collections.abc import Iterable, Iterator, Mapping
 from datetime import UTC, date, datetime, time
@@ -10,7 +9,14 @@ from typing import Any, NamedTuple
 from treecompile.ir import Feature, Kind, Label, Leaf, Presence, Split, Threshold, Tree
 from treecompile.ir.conditions import Because, reason
 from treecompile.ir.errors import TreecompileError
-from treecompile.ir.features import EPOCH, MISSING_MARKERS, TIME_STEP, fold
+from treecompile.ir.features import (
+    EPOCH,
+    MISSING_MARKERS,
+    TIME_STEP,
+    category_text,
+    fold,
+    is_absent,
+)
 
 Record = Mapping[str, object] | Iterable[object]
 # A number, a count of days or seconds, a category, or missing.
@@ -99,8 +105,7 @@ def read_value(feature: Feature, cell: Any) -> Value:
         marked = feature.kind is not Kind.TEXT and cell.lower() in MISSING_MARKERS
         if marked or not cell or cell in feature.missing:
             return None
-    # NaN and NaT differ from themselves; pandas' NA refuses to say.
-    elif cell is None or str(cell) == "<NA>" or cell != cell or _text(cell) in feature.missing:
+    elif is_absent(cell) or category_text(cell) in feature.missing:
         return None
     try:
         if feature.kind is Kind.NUMBER:
@@ -133,7 +138,7 @@ def _moment(feature: Feature, cell: Any) -> float:
 
 
 def _category(feature: Feature, cell: object) -> str:
-    text = _text(cell)
+    text = category_text(cell)
     if text in feature.values:
         return text
     if feature.kind is Kind.TRUTH and not isinstance(cell, str) and cell in (0, 1):
@@ -148,10 +153,3 @@ def _category(feature: Feature, cell: object) -> str:
     if feature.kind is Kind.TRUTH:
         raise ValueError("write true or false")
     return text
-
-
-def _text(cell: object) -> str:
-    """The category that a typed value stands for: 4 and 4.0 are `4`."""
-    if isinstance(cell, float) and math.isfinite(cell) and cell.is_integer():
-        return str(int(cell))
-    return str(cell).lower() if isinstance(cell, bool) else str(cell)

@@ -2,7 +2,7 @@
 
 from datetime import datetime, timedelta
 from enum import StrEnum
-from typing import Literal
+from typing import Any, Literal
 
 from msgspec import Struct
 
@@ -51,6 +51,21 @@ class Feature(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=Tru
 def fold(text: str) -> str:
     """What spellings share when they differ only in letter case or spaces."""
     return " ".join(text.lower().split())
+
+
+def is_absent(cell: Any) -> bool:
+    """Whether a typed value is some library's way to say missing."""
+    # NaN and NaT differ from themselves; pandas' NA refuses to say.
+    return cell is None or type(cell).__name__ == "NAType" or bool(cell != cell)
+
+
+def category_text(cell: Any) -> str:
+    """The category that a typed value stands for: 4 and 4.0 are `4`."""
+    if getattr(getattr(cell, "dtype", None), "kind", None) in ("b", "f"):
+        cell = cell.item()
+    if isinstance(cell, float) and cell.is_integer():
+        return str(int(cell))
+    return str(cell).lower() if isinstance(cell, bool) else str(cell)
 
 
 def iso_text(kind: Kind, steps: float) -> str:

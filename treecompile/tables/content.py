@@ -1,0 +1,116 @@
+"""The bytes of a file or a stream, unpacked, which can be read more than once."""
+
+import codecs
+import gzip
+import io
+import os
+import sys
+import zlib
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import IO, Any, TextIO, cast
+
+from treecompile.ir import TreecompileError
+from treecompile.tables.limits import MOST_UNPACKED_BYTES, require_at_most
+
+_GZIP = b"\x1f\x8b"
+_UTF16 = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
+_PIECE = 1 << 24
+
+
+@dataclass(frozen=True)
+class Content:
+    name: str
+    # A regular file, or all that a stream held.
+    stored: Path | bytes
+    encoding: str | None
+
+    @property
+    def size(self) -> int:
+        """Before unpacking."""
+        return self.stored.stat().st_size if isinstance(self.stored, Path) else len(self.stored)
+
+    @contextmanager
+    def binary(self) -> Iterator[IO[bytes]]:
+        with _reading(self.name), ExitStack() as stack:
+            stored = self.stored
+            stream = (
+                io.BytesIO(stored)
+                if isinstance(stored, bytes)
+                else stack.enter_context(stored.open("rb"))
+            )
+            packed = stream.read(2) == _GZIP
+            stream.seek(0)
+            yield cast(IO[bytes], gzip.GzipFile(fileobj=stream)) if packed else stream
+
+    def start(self) -> bytes:
+        with self.binary() as stream:
+            return stream.read(8)
+
+    def whole(self) -> bytes:
+        with self.binary() as stream:
+            return _read_all(self.name, stream)
+
+    @contextmanager
+    def text(self, errors: str = "strict") -> Iterator[TextIO]:
+        encoding = self.encoding or ("utf-16" if self.start().startswith(_UTF16) else "utf-8")
+        if codecs.lookup(encoding).name == "utf-8":
+            encoding = "utf-8-sig"
+        try:
+            with self.binary() as stream:
+                yield io.TextIOWrapper(stream, encoding, errors, newline="")
+        except UnicodeError as error:
+            line = f", line {self._first_bad_line()}" if errors == "strict" else ""
+            raise TreecompileError(
+                f"{self.name}{line}: the bytes are not {self.encoding or 'UTF-8'} text. "
+                "Give the file's --encoding, such as cp1252, gbk or utf-16."
+            ) from error
+
+    def _first_bad_line(self) -> int:
+        with self.text("replace") as stream:
+            lines = iter(lambda: stream.readline(_PIECE), "")
+            return next((number for number, line in enumerate(lines, 1) if "\ufffd" in line), 1)
+
+
+def open_content(data: Any, encoding: str | None) -> Content:
+    """`data` is a path, `-` for standard input, or an open file."""
+    if isinstance(data, str) and data == "-":
+        if sys.stdin is None or sys.stdin.isatty():
+            raise TreecompileError("Nothing is piped to standard input. Give a file's name.")
+        data = getattr(sys.stdin, "buffer", sys.stdin)
+    if hasattr(data, "read"):
+        if isinstance(data, io.TextIOBase):
+            with _reading("The input"):
+                data, encoding = io.BytesIO(data.read().encode()), None
+        return Content("The input", _read_all("The input", data), encoding)
+    name = os.fsdecode(data)
+    with _reading(name):
+        if Path(name).is_file():
+            return Content(name, Path(name).absolute(), encoding)
+        with Path(name).open("rb") as pipe:
+            return Content(name, _read_all(name, pipe), encoding)
+
+
+def require_unpacked_size(name: str, size: int) -> None:
+    way_out = "Give it as a CSV or Parquet file, which can be of any size."
+    require_at_most(size, MOST_UNPACKED_BYTES, name, "bytes once unpacked", way_out)
+
+
+def _read_all(name: str, stream: IO[bytes]) -> bytes:
+    whole = io.BytesIO()
+    with _reading(name):
+        while piece := stream.read(_PIECE):
+            whole.write(piece)
+            require_unpacked_size(name, whole.tell())
+    return whole.getvalue()
+
+
+@contextmanager
+def _reading(name: str) -> Iterator[None]:
+    try:
+        yield
+    except (OSError, EOFError, zlib.error) as error:
+        reason = getattr(error, "strerror", None) or error
+        raise TreecompileError(f"Cannot read {name}: {reason}.") from error

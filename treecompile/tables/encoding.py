@@ -1,0 +1,150 @@
+"""Reads cells as a feature that training has already typed."""
+
+from collections.abc import Callable, Sequence
+from functools import cached_property
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from treecompile.interpreter import read_value
+from treecompile.ir import Feature, Kind, TreecompileError
+from treecompile.tables.categories import category_coder
+from treecompile.tables.cells import CellError, Cells, Coded, as_doubles, coded
+from treecompile.tables.dataset import MISSING, UNSEEN, Column
+from treecompile.tables.dates import DAY, Moments, read_moments, typed_moments
+from treecompile.tables.notations import DATES, NUMBERS, Notation, Readings
+from treecompile.tables.numbers import is_marker, plain_numbers
+from treecompile.tables.wording import quoted
+
+_TRUTH_DIGITS = {"0": "false", "1": "true"}
+
+
+def notation_of(feature: Feature) -> Notation:
+    return NUMBERS if feature.kind is Kind.NUMBER else DATES
+
+
+def meant_texts(column: Coded, missing: Sequence[str]) -> pl.Series:
+    """The texts that stand for a number, date or truth value. Typed objects are left out."""
+    texts = column.texts(missing)
+    typed = [not isinstance(cell, str) for cell in column.objects] or [False] * len(texts)
+    return texts.set(is_marker(texts) | pl.Series(typed, dtype=pl.Boolean), None)
+
+
+class Encoder:
+    """One column's reader. It holds the convention from chunk to chunk once one is needed."""
+
+    def __init__(
+        self,
+        feature: Feature,
+        convention: str | None = None,
+        survey: Callable[[], Sequence[str]] = tuple,
+    ) -> None:
+        """`survey` gives the conventions that the whole table allows, if a chunk leaves doubt."""
+        self.feature, self.convention, self.survey = feature, convention, survey
+
+    def __call__(self, cells: Cells) -> Column:
+        feature = self.feature
+        if not feature.kind.ordered:
+            return self._categories(coded(cells))
+        dtype = cells.dtype if isinstance(cells, pl.Series) else None
+        if feature.kind is Kind.NUMBER:
+            if isinstance(cells, pl.Series) and dtype == pl.String and self.convention != ",":
+                if (plain := plain_numbers(cells, feature.missing)) is not None:
+                    self.convention = "." if plain.dtype.is_float() else self.convention
+                    return plain.cast(pl.Float64).to_numpy()
+            elif not feature.missing and (doubles := as_doubles(cells)) is not None:
+                return doubles
+        elif (
+            isinstance(cells, pl.Series) and dtype in (pl.Date, pl.Datetime) and not feature.missing
+        ):
+            return self._steps(typed_moments(cells), lambda where: int(where.argmax()))
+        return self._ordered(coded(cells))
+
+    @cached_property
+    def _coder(self) -> Callable[[Sequence[str | None]], NDArray[np.int32]]:
+        return category_coder(self.feature)
+
+    def _categories(self, column: Coded) -> Column:
+        texts = column.texts(self.feature.missing)
+        if self.feature.kind is Kind.TEXT:
+            return column.spread(self._coder(texts.to_list()), MISSING)
+        texts = texts.set(is_marker(texts), None).replace(_TRUTH_DIGITS)
+        codes = self._coder(texts.to_list())
+        self._require_read(column, texts, codes == UNSEEN)
+        return column.spread(codes, MISSING)
+
+    def _ordered(self, column: Coded) -> Column:
+        feature, dtype = self.feature, column.values.dtype
+        present = column.texts(feature.missing).is_not_null().to_numpy()
+        if feature.kind is Kind.NUMBER and (dtype.is_numeric() or dtype == pl.Boolean):
+            doubles = as_doubles(
+                column.values.cast(pl.Int8) if dtype == pl.Boolean else column.values
+            )
+            return column.spread(np.where(present, np.asarray(doubles), np.nan), np.nan)
+        texts = meant_texts(column, feature.missing).set(pl.Series(column.counts() == 0), None)
+        values = self._read(column, texts)
+        # What the layouts do not cover may still be ISO 8601, or a typed object.
+        unread = np.isnan(values) & texts.is_not_null().to_numpy()
+        others = {at: cell for at, cell in enumerate(column.objects) if not isinstance(cell, str)}
+        if feature.kind is not Kind.NUMBER:
+            others |= {at: texts[at] for at in np.flatnonzero(unread).tolist()}
+        for at, cell in others.items():
+            try:
+                value = read_value(feature, cell)
+            except TreecompileError:
+                unread[at] = True
+                break
+            values[at], unread[at] = np.nan if value is None else value, False
+        self._require_read(column, column.spelled(), unread)
+        return column.spread(values, np.nan)
+
+    def _read(self, column: Coded, texts: pl.Series) -> NDArray[np.float64]:
+        notation = notation_of(self.feature)
+        trained = getattr(self.feature, notation.field)
+        readings = Readings(notation, texts, self.convention)
+        if self.convention is None and trained not in (None, *notation.conventions):
+            # The user's own format comes first, as it did in training.
+            own = Readings(notation, texts, trained)
+            readings = own if own.readable.sum() >= readings.readable.sum() else readings
+        readings.require_consistent(column)
+        if readings.doubtful.any():
+            allowed = [
+                each for each in self.survey() if each in readings.fitting
+            ] or readings.fitting
+            # With no word from either table, 1.234 is what it is in code.
+            plain = (
+                notation is NUMBERS and not texts.filter(readings.doubtful).str.contains(",").any()
+            )
+            choices = (allowed[0] if len(allowed) == 1 else None, trained, "." if plain else None)
+            self.convention = next((each for each in choices if each in allowed), None)
+            if self.convention is None:
+                raise readings.ambiguity(column)
+        elif len(readings.values) > 1:
+            self.convention = readings.shown
+        convention = self.convention or readings.fitting[0]
+        if notation is NUMBERS:
+            return readings.values[convention]
+        return self._steps(read_moments(texts, convention), lambda where: column.fault(where)[0])
+
+    def _steps(self, moments: Moments, row: Callable[[NDArray[np.bool_]], int]) -> Column:
+        if self.feature.kind is Kind.DATE:
+            return moments.clock // DAY
+        if not self.feature.utc and (zoned := ~np.isnan(moments.offset)).any():
+            raise CellError(
+                "the time has an offset from UTC, but the training table had none. "
+                "Give the local time alone.",
+                row(zoned),
+            )
+        return moments.utc()
+
+    def _require_read(self, column: Coded, texts: pl.Series, unread: NDArray[np.bool_]) -> None:
+        if unread.any() and column.spread(unread, False).any():
+            row, index = column.fault(unread)
+            kind = self.feature.kind
+            like = " written like the others" if self.convention else ""
+            raise CellError(
+                f"{quoted(texts[index])} is not a {kind}{' value' * (kind is Kind.TRUTH)}{like}. "
+                "Correct it, or declare it with --missing.",
+                row,
+            )

@@ -1,0 +1,99 @@
+"""Tells a header from a first row of data."""
+
+from collections import Counter
+from collections.abc import Sequence
+from enum import Enum, auto
+from itertools import pairwise
+
+import numpy as np
+import polars as pl
+
+from treecompile.ir.features import MISSING_MARKERS, TRUTH_VALUES, fold
+from treecompile.tables.notations import DATES, NUMBERS, Readings
+from treecompile.tables.table import Expected
+
+Row = Sequence[str]
+_MOST_CELLS_WEIGHED = 20_000
+
+
+class Verdict(Enum):
+    # Words above numbers, or names that the caller expects.
+    HEADER = auto()
+    # Words unlike the categories that repeat below them.
+    LIKELY_HEADER = auto()
+    NO_EVIDENCE = auto()
+    CONFLICT = auto()
+    DATA = auto()
+
+
+def judge(first: Row, below: Sequence[Row], expected: Expected) -> Verdict:
+    """Rows are trimmed text."""
+    names = set(map(fold, expected.names))
+    known = [feature.values for feature in expected.schema]
+    known += [()] * (len(first) - len(known))
+    matched = [
+        cell
+        for cell, values in zip(first, known, strict=False)
+        if fold(cell) in names and cell not in values
+    ]
+    if matched and (len(set(matched)) == len(names) or not typed_cells(matched)):
+        return Verdict.HEADER
+
+    below = below[: max(10, _MOST_CELLS_WEIGHED // len(first))]
+    typed = typed_cells([*first, *(cell for row in below for cell in row)])
+    words, strangers, numbers, recurring = 0, 0, [], []
+    for at, cell in enumerate(first):
+        column = [row[at] for row in below if at < len(row)]
+        counts = Counter(text for text in column if text.lower() not in MISSING_MARKERS)
+        # Files that were joined repeat their header.
+        recurs = counts.pop(cell, 0) > 0 or cell in known[at]
+        share = sum(counts[text] for text in counts.keys() & typed) / max(counts.total(), 1)
+        if cell.lower() in MISSING_MARKERS:
+            continue
+        if cell in typed:
+            numbers += [cell] if recurs or share >= 0.5 or not counts else []
+        elif share >= 0.8 and (not recurs or column.count(cell) == below.count(first)):
+            words += 1
+        elif recurs:
+            recurring.append(cell)
+        else:
+            once = sum(count == 1 for count in counts.values())
+            strangers += counts.total() >= 4 and once <= counts.total() / 5
+    # A column named `y` may well hold `y`.
+    if 2 * len(recurring) <= len(first):
+        recurring = [cell for cell in recurring if len(cell) > 1]
+    return _verdict(words, strangers, numbers, len(recurring), first)
+
+
+def _verdict(words: int, strangers: int, numbers: list[str], recurring: int, first: Row) -> Verdict:
+    # Names can be numbers, but those come in order: years, wavelengths, or pandas' 0, 1, 2.
+    steps = np.diff(pl.Series(numbers, dtype=pl.String).cast(float, strict=False).to_numpy())
+    in_order = (steps > 0).all() or all(a < b for a, b in pairwise(numbers))
+    series = len(steps) > 0 and ((steps == 1).all() or (len(steps) >= 4 and (steps > 0).all()))
+    if words:
+        return Verdict.HEADER if words > recurring and in_order else Verdict.CONFLICT
+    if not numbers:
+        if recurring:
+            return Verdict.DATA if recurring > strangers else Verdict.CONFLICT
+        return Verdict.LIKELY_HEADER if strangers else Verdict.NO_EVIDENCE
+    if series and not recurring:
+        counting = numbers[0] == "0" and (steps == 1).all()
+        if counting and first[0] == "":
+            return Verdict.LIKELY_HEADER
+        if strangers or (counting and len(numbers) >= 3):
+            return Verdict.LIKELY_HEADER if strangers and len(numbers) >= 3 else Verdict.CONFLICT
+    return Verdict.DATA
+
+
+def typed_cells(cells: Sequence[str]) -> set[str]:
+    """Those that could be numbers, dates or truth values."""
+    texts = pl.Series(list(set(cells)), dtype=pl.String)
+    plain = texts.cast(float, strict=False).is_not_null() | texts.str.to_lowercase().is_in(
+        TRUTH_VALUES
+    )
+    typed = set(texts.filter(plain))
+    for notation in (NUMBERS, DATES):
+        texts = texts.filter(~texts.is_in(list(typed)) & texts.str.contains("[0-9]"))
+        if len(texts):
+            typed.update(texts.filter(Readings(notation, texts).readable))
+    return typed

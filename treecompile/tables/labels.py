@@ -1,0 +1,106 @@
+"""The label column as classes."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from treecompile.ir import Kind, Label
+from treecompile.tables.cells import CellError, Cells, Coded, coded
+from treecompile.tables.dataset import MISSING
+from treecompile.tables.inference import IDENTIFIER_ROWS, Rules, Typed, infer
+from treecompile.tables.limits import MOST_CLASSES
+from treecompile.tables.numbers import INTEGER
+
+_MANY_CLASSES = 20
+_ANOTHER = "Name the column to predict with --label"
+
+
+@dataclass(frozen=True)
+class Labels:
+    classes: tuple[Label, ...]
+    # Each row's position in `classes`, or `MISSING` if it has no label.
+    codes: NDArray[np.int32]
+    remarks: tuple[tuple[str, str], ...] = ()
+
+
+def read_labels(cells: Cells, rules: Rules, untyped: bool) -> Labels:
+    """With `untyped`, text that spells numbers or truth values stands for them."""
+    column = coded(cells)
+    present = column.texts(rules.options.missing or ()).is_not_null().to_numpy()
+    present = present & (column.counts() > 0)
+    dtype = column.values.dtype
+    if dtype == pl.Boolean or dtype.is_integer() or dtype.is_float():
+        labels = _by_value(column, column.values.set(pl.Series(~present), None))
+    else:
+        labels = _from_text(column, rules, untyped)
+    _check(labels, rules.categorical)
+    return labels
+
+
+def _by_value(column: Coded, values: pl.Series) -> Labels:
+    classes = values.drop_nulls().unique().sort()
+    codes = (values.rank("dense").cast(pl.Int32) - 1).fill_null(MISSING).to_numpy()
+    return Labels(tuple(classes.to_list()), column.spread(codes, MISSING))
+
+
+def _from_text(column: Coded, rules: Rules, untyped: bool) -> Labels:
+    if untyped and (typed := _unless_text(column, rules)) is not None:
+        if typed.feature.kind is Kind.TRUTH:
+            return _by_value(truths := coded(typed.column), _as_truths(truths.values))
+        if (numbers := _as_numbers(column, typed, rules)) is not None:
+            return replace(_by_value(column, numbers), remarks=typed.remarks)
+    text = infer(column, replace(rules, categorical=True))
+    return Labels(text.feature.values, text.column, text.remarks)
+
+
+def _unless_text(column: Coded, rules: Rules) -> Typed | None:
+    try:
+        typed = infer(replace(column, declared=False), replace(rules, categorical=False, others={}))
+    except CellError:
+        # Text keeps every spelling apart, so it cannot be a misreading of a label.
+        return None
+    return typed if typed.feature.kind in (Kind.NUMBER, Kind.TRUTH) else None
+
+
+def _as_truths(codes: pl.Series) -> pl.Series:
+    return codes.replace(MISSING, None).cast(pl.Boolean)
+
+
+def _as_numbers(column: Coded, typed: Typed, rules: Rules) -> pl.Series | None:
+    """A number for each distinct value, unless two spellings would become one."""
+    per_value = np.full(len(column.values) + 1, np.nan)
+    per_value[column.codes] = typed.column
+    numbers = pl.Series(per_value[:-1], nan_to_null=True)
+    texts = column.texts(rules.options.missing or ()).set(numbers.is_null(), None)
+    if not numbers.count() or numbers.is_infinite().any() or texts.n_unique() > numbers.n_unique():
+        return None
+    if texts.str.contains(INTEGER).all():
+        integers = texts.cast(pl.Int64, strict=False)
+        return integers if integers.count() == texts.count() else None
+    whole = (numbers == numbers.round()).all() and (numbers.abs() < 2**53).all()
+    pointed = texts.str.contains(f"[{typed.feature.decimal or '.'}eE]").any()
+    return numbers.cast(pl.Int64) if whole and not pointed else numbers
+
+
+def _check(labels: Labels, forced: bool) -> None:
+    count, rows = len(labels.classes), np.count_nonzero(labels.codes != MISSING)
+    if not count:
+        raise CellError(f"no row has a label. {_ANOTHER}.")
+    floats = np.array(labels.classes if isinstance(labels.classes[0], float) else [])
+    if np.isinf(floats).any():
+        raise CellError("a label is infinite. Correct it, or declare it with --missing.")
+    if not forced and rows >= IDENTIFIER_ROWS and count > _MANY_CLASSES:
+        fractional = (floats % 1).any()
+        if fractional or count > rows / 2:
+            looks = "continuous" if fractional else "continuous or like an identifier"
+            raise CellError(
+                f"the label looks {looks}, with {count:,} values in {rows:,} rows. {_ANOTHER}, "
+                "or give this one to --categorical if each value is a class."
+            )
+    if count > MOST_CLASSES:
+        raise CellError(
+            f"the label has {count:,} values, more than the limit of {MOST_CLASSES:,} classes. "
+            f"{_ANOTHER}, or group the values."
+        )

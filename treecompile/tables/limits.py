@@ -1,0 +1,43 @@
+"""How large a table may be."""
+
+from contextlib import suppress
+from pathlib import Path
+
+from treecompile.ir import TreecompileError
+
+MOST_ROWS = 50_000_000
+MOST_COLUMNS = 100_000
+MOST_CLASSES = 1_000
+MOST_CATEGORIES = 1_000_000
+MOST_CELL_CHARACTERS = 10_000_000
+MOST_LINE_CHARACTERS = 100_000_000
+# For what cannot stream: standard input, workbooks, JSON and ARFF.
+MOST_UNPACKED_BYTES = 2_000_000_000
+
+SCALE_OUT = "Train on a sample, or on Dask with --scheduler (docs/scale.md)."
+# Training peaks at about three times the table as doubles.
+BYTES_PER_CELL = 24
+_ALWAYS_FITS = 200_000_000
+_CONTAINER_LIMIT = Path("/sys/fs/cgroup/memory.max")
+
+
+def require_at_most(count: int, limit: int, where: str, things: str, way_out: str) -> None:
+    if count > limit:
+        raise TreecompileError(f"{where} has more than the limit of {limit:,} {things}. {way_out}")
+
+
+def require_memory(source: str, needed: float) -> None:
+    if needed > _ALWAYS_FITS and needed > (free := _free_memory()):
+        raise TreecompileError(
+            f"{source} needs about {needed / 1e9:,.1f} GB of memory, and {free / 1e9:,.1f} GB is "
+            f"free. {SCALE_OUT}"
+        )
+
+
+def _free_memory() -> int:
+    import psutil
+
+    free: int = psutil.virtual_memory().available
+    with suppress(OSError, ValueError):
+        free = min(free, int(_CONTAINER_LIMIT.read_bytes()))
+    return free

@@ -1,0 +1,44 @@
+"""Finds a model's features among a new table's columns."""
+
+import re
+from collections.abc import Callable
+
+from treecompile.ir import Tree, TreecompileError
+from treecompile.tables.table import Table
+from treecompile.tables.wording import counted, listed_names
+
+_DEFAULT_NAME = re.compile(r"column_([1-9][0-9]{0,5})")
+
+
+def match_features(
+    table: Table, tree: Tree, holds_classes: Callable[[int], bool]
+) -> dict[int, int]:
+    """The column for each feature that the table has, by the feature's position in the schema."""
+    names, width = tree.features, len(table.names)
+    # A model trained without names knows where its features stood.
+    found = [_DEFAULT_NAME.fullmatch(name) for name in names]
+    places = [int(match[1]) - 1 for match in found if match] if all(found) else []
+    if any(table.header) and (table.named or set(names) <= table.positions.keys()):
+        taken = {table.positions[name] for name in names if name in table.positions}
+        by_name = {
+            index: at
+            for index, name in enumerate(names)
+            if (at := table.lookup(name)) is not None
+            and (name in table.positions or at not in taken)
+        }
+        if by_name or not places:
+            return by_name
+    for positions in (places, range(len(names))):
+        needed = max(positions, default=width) + 1
+        # An extra column is safe only if it is the label. Any other could have shifted the rest.
+        if width == needed or (
+            width > needed
+            and (width == needed + 1 or positions is places)
+            and holds_classes(width - 1)
+        ):
+            return dict(enumerate(positions))
+    raise TreecompileError(
+        f"{table.source} has {counted(width, 'column')} with no names to match, but the model has "
+        f"{counted(len(names), 'feature')}: {listed_names(names)}. Give those columns in that "
+        "order, or name the columns with a header or --names."
+    )

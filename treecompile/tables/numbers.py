@@ -1,0 +1,94 @@
+"""Numbers as people write them."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from treecompile.ir.features import MISSING_MARKERS
+from treecompile.tables.cells import SPACES
+
+DECIMAL_MARKS = (".", ",")
+INTEGER = r"^[+-]?[0-9]+$"
+ZERO_PADDED = r"^[+-]?0[0-9]"
+COULD_BE_THOUSANDS = r"^[+-]?[1-9][0-9]{0,2}\.[0-9]{3}$"
+
+_CODES = "USD|EUR|GBP|CHF|JPY|CNY|RMB|INR|CAD|AUD|NZD|BRL|MXN|SEK|NOK|DKK|PLN|CZK|HUF|RUB|ZAR|KRW"
+_CURRENCY = rf"(?:[A-Z]{{0,2}}\p{{Sc}}|{_CODES}|kr\.?|zł|Kč|Rs\.?|元|円)"
+# Rewritten in this order, a number is left with its sign, digits and marks.
+_TIDYING = (
+    (r"[\u00a0\u2009\u202f]", " "),
+    (r"[−–‒－]", "-"),
+    (r"^\((.+)\)$", "-$1"),
+    (rf"^([+-]?) ?{_CURRENCY} ?| ?(?:{_CURRENCY}|[%％])$", "$1"),
+    (r"^\((.+)\)$|^([0-9.,]+[.,][0-9]+)-$", "-$1$2"),
+)
+_UNIT = rf"({_CURRENCY}|[%％])"
+_GROUP_MARKS = {".": "[, '’]", ",": "[. '’]"}
+
+
+def read_numbers(texts: pl.Series, decimal: str) -> NDArray[np.float64]:
+    """Each trimmed text as a number, or NaN if it is none with this decimal mark."""
+    group, mark = _GROUP_MARKS[decimal], f"[{decimal}]"
+    # Groups of three, or of two before the last as in India.
+    whole = (
+        rf"[0-9]+|[1-9][0-9]{{0,2}}(?:{group}[0-9]{{3}})+|[1-9][0-9]?(?:,[0-9]{{2}})+,[0-9]{{3}}"
+    )
+    shape = rf"^[+-]?(?:(?:(?:{whole})(?:{mark}[0-9]*)?|{mark}[0-9]+)(?:[eE][+-]?[0-9]+)?)$"
+    tidy = texts
+    if texts.str.contains("[^0-9.,+-]|.-$").any():
+        for pattern, replacement in _TIDYING:
+            tidy = tidy.str.replace_all(pattern, replacement)
+    bare = tidy.str.replace_all(group, "").str.replace(",", ".", literal=True)
+    # An exponent, unlike a division, gives the double nearest to the percentage.
+    percent = texts.str.contains("[%％]").fill_null(False)
+    numbers = (bare + "e-2").zip_with(percent, bare).cast(pl.Float64, strict=False)
+    legal = tidy.str.contains(shape) | texts.str.contains("(?i)^[+-]?inf(inity)?$")
+    return np.where(legal.fill_null(False), numbers.to_numpy(), np.nan)
+
+
+def units(texts: pl.Series) -> pl.Series:
+    """Each text's currency or percent sign, or null."""
+    return texts.str.extract(_UNIT)
+
+
+def is_marker(texts: pl.Series) -> pl.Series:
+    return texts.str.to_lowercase().is_in(MISSING_MARKERS).fill_null(False)
+
+
+def plain_numbers(cells: pl.Series, missing: Sequence[str]) -> pl.Series | None:
+    """The quick way, for cells that can mean nothing else: integers, or fractions with a point."""
+    if missing:
+        cells = cells.set(cells.is_in(missing), None)
+    if not _only_numbers(cells.head(100)):
+        return None
+    if _shows_point(cells.head(100)):
+        numbers = cells.cast(pl.Float64, strict=False)
+    else:
+        numbers = cells.cast(pl.Int64, strict=False)
+        if not _only_numbers(cells, numbers):
+            if not _shows_point(cells):
+                return None
+            numbers = cells.cast(pl.Float64, strict=False)
+        elif cells.str.contains(ZERO_PADDED).any():
+            return None
+    only_markers = cells.null_count() < numbers.null_count() == len(cells)
+    respelled = missing and numbers.cast(pl.Float64).is_in(listed_numbers(missing)).any()
+    return numbers if _only_numbers(cells, numbers) and not only_markers and not respelled else None
+
+
+def listed_numbers(texts: Sequence[str]) -> list[float]:
+    return pl.Series(texts, dtype=pl.String).cast(pl.Float64, strict=False).drop_nulls().to_list()
+
+
+def _only_numbers(cells: pl.Series, numbers: pl.Series | None = None) -> bool:
+    numbers = cells.cast(pl.Float64, strict=False) if numbers is None else numbers
+    if numbers.null_count() == cells.null_count():
+        return True
+    others = cells.filter(numbers.is_null()).drop_nulls().unique()
+    return is_marker(others.str.strip_chars(SPACES)).all()
+
+
+def _shows_point(cells: pl.Series) -> bool:
+    return (cells.str.contains(".", literal=True) & ~cells.str.contains(COULD_BE_THOUSANDS)).any()

@@ -1,0 +1,84 @@
+"""What a user can say about a table."""
+
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from datetime import UTC, datetime
+
+from treecompile.ir import TreecompileError
+
+_LISTS = ("features", "ignore", "names", "categorical", "numeric", "missing")
+_TEXTS = ("separator", "decimal", "encoding", "sheet", "date_format")
+_SEPARATOR_NAMES = {"tab": "\t", "\\t": "\t", "space": " "}
+
+
+@dataclass(frozen=True)
+class TableOptions:
+    """Each field mirrors a flag. `None` leaves the matter to the table."""
+
+    features: Sequence[str] | None = None
+    ignore: Sequence[str] | None = None
+    names: Sequence[str] | None = None
+    categorical: Sequence[str] | None = None
+    numeric: Sequence[str] | None = None
+    missing: Sequence[str] | None = None
+    header: bool | None = None
+    separator: str | None = None
+    decimal: str | None = None
+    encoding: str | None = None
+    sheet: str | None = None
+    date_format: str | None = None
+
+    def __post_init__(self) -> None:
+        for field in _LISTS:
+            if (given := getattr(self, field)) is not None:
+                several = isinstance(given, Iterable) and not isinstance(given, str)
+                items = given if several else [given]
+                object.__setattr__(self, field, tuple(str(item).strip() for item in items))
+        for field in _TEXTS:
+            if not isinstance(given := getattr(self, field), str | None):
+                raise TreecompileError(f"--{field.replace('_', '-')} takes text, not {given!r}.")
+        if self.header not in (None, True, False):
+            raise TreecompileError(f"header is True, False or None, not {self.header!r}.")
+        if self.features == () or self.names == ():
+            raise TreecompileError("--features and --names need at least one name.")
+        if self.decimal not in (None, ".", ","):
+            raise TreecompileError(f"--decimal is '.' or ',', not {self.decimal!r}.")
+        if self.separator is not None:
+            object.__setattr__(self, "separator", _checked_separator(self.separator))
+        if self.encoding is not None:
+            _check_encoding(self.encoding)
+        if self.date_format is not None:
+            _check_date_format(self.date_format)
+
+
+def _checked_separator(given: str) -> str:
+    separator = _SEPARATOR_NAMES.get(given, given)
+    if len(separator) != 1 or separator in '"\r\n':
+        raise TreecompileError(f"--separator is one character, 'tab' or 'space', not {given!r}.")
+    return separator
+
+
+def _check_encoding(encoding: str) -> None:
+    try:
+        "a".encode(encoding)
+    except (LookupError, ValueError) as error:
+        raise TreecompileError(
+            f"--encoding {encoding!r} is unknown. Examples are cp1252, gbk and utf-16."
+        ) from error
+
+
+def _check_date_format(date_format: str) -> None:
+    try:
+        written = datetime(2024, 12, 31, tzinfo=UTC).strftime(date_format)
+        readable = datetime.strptime(written, date_format).year == 2024
+    except (ValueError, re.error):
+        readable = False
+    if not readable:
+        raise TreecompileError(
+            f"--date-format takes strptime codes with a year, such as %d/%m/%Y, "
+            f"not {date_format!r}."
+        )
+
+
+DEFAULT_OPTIONS = TableOptions()

@@ -1,0 +1,143 @@
+"""What every source becomes: column names, and chunks of cells that can be read again."""
+
+import difflib
+from collections import Counter
+from collections.abc import Callable, Collection, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, TypeVar
+
+from numpy.typing import NDArray
+
+from treecompile.ir import Feature, TreecompileError
+from treecompile.ir.features import fold
+from treecompile.tables.cells import CellError, Cells
+from treecompile.tables.limits import MOST_COLUMNS, require_at_most
+from treecompile.tables.wording import counted, listed_names, quoted
+
+T = TypeVar("T")
+# Python text can hold half of a surrogate pair, which no file can.
+_CELL_ERRORS = (CellError, UnicodeError)
+Places = Sequence[int] | NDArray[Any]
+
+
+@dataclass(frozen=True)
+class Chunk:
+    # Each row's line or row number in the source.
+    places: Places
+    # A column's cells by position, converted only when asked for.
+    cells: Callable[[int], Cells]
+    notes: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Expected:
+    """What the caller knows beforehand, which helps to tell a header from a row."""
+
+    names: Collection[str] = ()
+    schema: Sequence[Feature] = ()
+
+
+@dataclass(frozen=True)
+class Table:
+    source: str
+    # Each column's name, or "" if it has none.
+    header: Sequence[str]
+    # Reads from the start, given the positions of the columns that will be asked for.
+    chunks: Callable[[Sequence[int]], Iterator[Chunk]]
+    # Exact, or estimated from the file's size.
+    rows: int
+    # The names came from the source or the user, not from a count.
+    named: bool = True
+    # The format has no types of its own, so the label `1` is a number.
+    untyped: bool = False
+    separator: str | None = None
+    unit: str = "row"
+    notes: Sequence[str] = ()
+
+    def __post_init__(self) -> None:
+        if not self.header:
+            raise TreecompileError(f"{self.source} is empty. It needs columns and rows.")
+        require_at_most(len(self.header), MOST_COLUMNS, self.source, "columns", "Remove some.")
+        if len(self.positions) < len(self.names):
+            name = Counter(self.names).most_common(1)[0][0]
+            first, second, *_ = (at + 1 for at, other in enumerate(self.names) if other == name)
+            raise TreecompileError(
+                f"{self.source}: columns {first} and {second} are both named {quoted(name)}. "
+                "Rename one, or use --no-header if the first row is data."
+            )
+
+    @cached_property
+    def names(self) -> list[str]:
+        return [name or default_name(at) for at, name in enumerate(self.header)]
+
+    @cached_property
+    def positions(self) -> dict[str, int]:
+        return {name: position for position, name in enumerate(self.names)}
+
+    @cached_property
+    def _folded(self) -> dict[str, list[int]]:
+        folded: dict[str, list[int]] = {}
+        for position, name in enumerate(self.names):
+            folded.setdefault(fold(name), []).append(position)
+        return folded
+
+    def lookup(self, name: str) -> int | None:
+        """The column of exactly this name, or the only one that has it in another case."""
+        if name in self.positions:
+            return self.positions[name]
+        alike = self._folded.get(fold(name), [])
+        return alike[0] if len(alike) == 1 else None
+
+    def find(self, name: str, purpose: str) -> int:
+        if (position := self.lookup(name)) is None:
+            raise self.absent(name, purpose)
+        return position
+
+    def absent(self, name: str, purpose: str) -> TreecompileError:
+        near = difflib.get_close_matches(fold(name), self._folded, 1)
+        guess = f" Did you mean {quoted(self.names[self._folded[near[0]][0]])}?" if near else ""
+        return TreecompileError(
+            f"{self.source} has no column {quoted(name)} for {purpose}.{guess} "
+            f"Its columns are {listed_names(self.names)}."
+        )
+
+    def read(self, chunk: Chunk, at: int, reader: Callable[[Cells], T]) -> T:
+        try:
+            return reader(chunk.cells(at))
+        except _CELL_ERRORS as error:
+            raise self._located(error, self.names[at], chunk.places) from error
+
+    @contextmanager
+    def blaming(self, name: str, places: Places) -> Iterator[None]:
+        """Adds the source, line and column to a fault in some cells."""
+        try:
+            yield
+        except _CELL_ERRORS as error:
+            raise self._located(error, name, places) from error
+
+    def _located(self, error: Exception, name: str, places: Places) -> TreecompileError:
+        row = getattr(error, "row", None)
+        place = "" if row is None else f", {self.unit} {places[row]}"
+        return TreecompileError(f"{self.source}{place}, column {quoted(name)}: {error}")
+
+
+def default_name(position: int) -> str:
+    return f"column_{position + 1}"
+
+
+def given_header(source: str, width: int, names: Sequence[str] | None) -> list[str]:
+    """The header of a table that has none of its own."""
+    if names is None:
+        return [""] * width
+    if width - len(names) not in (0, 1):
+        raise TreecompileError(
+            f"{source} has {counted(width, 'column')}, but --names gives {len(names)}. "
+            "Name every column, or all but a last one that is the label."
+        )
+    return [*names, ""][:width]
+
+
+def one_chunk(chunk: Chunk) -> Callable[[Sequence[int]], Iterator[Chunk]]:
+    return lambda _: iter([chunk])
