@@ -47,11 +47,12 @@ function predict() {
 
 function light(path, others) {
   const nodes = new Set(path.map((row) => row.dataset.node));
-  const drawn = [...picture.querySelectorAll("[data-node]")];
-  for (const element of [...path, ...others, ...drawn.filter((e) => nodes.has(e.dataset.node))]) {
-    element.classList.add("lit");
-  }
+  const drawn = [...picture.querySelectorAll("[data-node]")].filter((element) =>
+    nodes.has(element.dataset.node),
+  );
+  for (const element of [...path, ...others, ...drawn]) element.classList.add("lit");
   setOpen(path, true);
+  reveal(picture, drawn.at(-1));
 }
 
 function describe(label, rule, blanks) {

@@ -1,8 +1,9 @@
-"""Compares a converted tree with the estimator that it came from."""
+"""Compares a converted tree, and the Python that it compiles to, with the estimator that it came from."""
 
 import numpy as np
 import pandas as pd
 
+from treecompile.codegen import emit
 from treecompile.interpreter import find_leaf, read_record
 
 
@@ -11,6 +12,12 @@ def assert_same_answers(fitted, tree, table, tolerance=0.0):
     leaves = [find_leaf(tree, read_record(tree, row)) for row in rows]
     answers = [tree.classes[leaf.winner] for leaf in leaves]
     np.testing.assert_equal(answers, fitted.predict(table).tolist())
+    generated = {}
+    exec(emit(tree, "python"), generated)
+    named = [
+        row if isinstance(row, dict) else dict(zip(tree.features, row, strict=True)) for row in rows
+    ]
+    np.testing.assert_equal(list(map(generated["classify_row"], named)), answers)
     np.testing.assert_allclose(
         [tree.probabilities(leaf) for leaf in leaves], fitted.predict_proba(table), rtol=tolerance
     )

@@ -28,7 +28,7 @@ def leaves_of(fitted: Any) -> dict[int, Leaf]:
 def _whole(amounts: NDArray[Any], rows: NDArray[Any]) -> NDArray[Any]:
     """Whole numbers near `amounts`, with each leaf's adding up to its rows."""
     running = np.minimum(np.rint(amounts.cumsum(axis=1)), rows[:, None])
-    return np.diff(running, axis=1, prepend=0).astype(np.int64)
+    return np.asarray(np.diff(running, axis=1, prepend=0), dtype=np.int64)
 
 
 def _unweighted(weights: NDArray[Any], rows: NDArray[Any], estimate: NDArray[Any]) -> NDArray[Any]:

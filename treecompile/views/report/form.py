@@ -19,7 +19,9 @@ def form_model(tree: Tree, entries: Sequence[Entry]) -> dict[str, Any]:
     field_of = {index: field for field, index in enumerate(tree.tested)}
     nodes = [tree.nodes[entry.node] for entry in entries]
     return {
-        "fields": [{"name": f.name, "kind": f.kind, "values": f.values} for f in tested],
+        "fields": [
+            {"name": f.name, "kind": f.kind, "values": f.values, "utc": f.utc} for f in tested
+        ],
         "parents": [entry.parent for entry in entries],
         "asks": [None if isinstance(node, Leaf) else field_of[node.feature] for node in nodes],
         "answer": _module(tree),
