@@ -3,6 +3,9 @@
 from pathlib import Path
 
 from treecompile.codegen.target import Options, Target
+from treecompile.codegen.targets.c import C
+from treecompile.codegen.targets.java import Java
+from treecompile.codegen.targets.javascript import JavaScript
 from treecompile.codegen.targets.python import Python
 from treecompile.ir import Tree, TreecompileError
 
@@ -10,6 +13,9 @@ __all__ = ["LANGUAGES", "emit", "language_for"]
 
 LANGUAGES: dict[str, type[Target]] = {
     "python": Python,
+    "c": C,
+    "javascript": JavaScript,
+    "java": Java,
 }
 
 

@@ -5,12 +5,12 @@ from collections.abc import Sequence
 WIDTH = 100
 
 
-def fill(items: Sequence[str], room: int) -> list[str]:
-    """Lines of as many items as fit, with spaces between them."""
+def fill(items: Sequence[str], room: int, between: str = " ") -> list[str]:
+    """Lines of as many items as fit."""
     lines: list[str] = []
     for item in items:
         if lines and len(lines[-1]) + len(item) < room:
-            lines[-1] += f" {item}"
+            lines[-1] += between + item
         else:
             lines.append(item)
     return lines

@@ -31,6 +31,10 @@ def words(text: str, alphabet: Alphabet = old_letter) -> list[str]:
     return kept[:_LONGEST].split() or re.findall(r"\w+", names[:_LONGEST]) or ["blank"]
 
 
+def reserve(text: str) -> frozenset[str]:
+    return frozenset(text.split())
+
+
 def snake(parts: list[str]) -> str:
     return "_".join(parts)
 

@@ -24,7 +24,7 @@ from treecompile.codegen.statements import (
     features_used,
 )
 from treecompile.codegen.vocabulary import Vocabulary
-from treecompile.ir import Kind, Label, Leaf, Match, Tree
+from treecompile.ir import Kind, Label, Leaf, Match, Tree, TreecompileError
 from treecompile.ir.features import iso_text
 from treecompile.passes import simplify
 
@@ -89,12 +89,16 @@ class Target(ABC):
         self.vocabularies = [Vocabulary(feature) for feature in tree.schema]
         # The long lists of values that the tests refer to by name.
         self.named_sets: dict[tuple[int, tuple[str, ...]], str] = {}
+        # The helper functions that the tests call.
+        self.helpers: set[str] = set()
 
-    def render(self) -> str:
+    def render(self, **context: object) -> str:
         # Spelling the functions comes first, because it collects the named sets.
         doors = [(door, self.functions(door)) for door in self.doors]
         template = environment().get_template(self.template)
-        return template.render(code=self, tree=self.tree, options=self.options, doors=doors)
+        return template.render(
+            code=self, tree=self.tree, options=self.options, doors=doors, **context
+        )
 
     @cached_property
     def doors(self) -> list[Door]:
@@ -138,9 +142,9 @@ class Target(ABC):
     def functions(self, door: Door) -> list[list[Line]]:
         return [list(self.lines(door, part)) for part in range(len(door.program))]
 
-    def lines(self, door: Door, part: int, base: int = 1) -> Iterator[Line]:
+    def lines(self, door: Door, part: int) -> Iterator[Line]:
         for statement in door.program[part]:
-            depth = base + statement.depth
+            depth = 1 + statement.depth
             comment = ""
             kind: str = "return"
             if isinstance(statement, Return):
@@ -151,9 +155,9 @@ class Target(ABC):
             elif isinstance(statement, Mark):
                 kind, text = statement.kind, ""
             elif isinstance(statement, Call):
-                kind, text = "call", self.call(door, statement.part, depth)
+                text = self.call(door, statement.part, depth)
             else:
-                kind, text = "note", self.note(door, statement, depth)
+                kind, text = "do", self.note(door, statement, depth)
             if "\n" in text:
                 text = self.layout.indented(text, depth)
             yield kind, self.layout.step * depth, text, comment
@@ -192,7 +196,26 @@ class Target(ABC):
         return self.labels[leaf.winner]
 
     def label(self, label: Label) -> str:
-        return self.string(label) if isinstance(label, str) else literals.label_text(label)
+        if isinstance(label, bool):
+            return self.truth(label)
+        return self.string(label) if isinstance(label, str) else repr(label)
+
+    def truth(self, value: bool) -> str:
+        return literals.label_text(value)
+
+    def label_bits(self) -> int:
+        """The size of a signed integer that holds every label."""
+        sizes = (max(c, ~c).bit_length() + 1 for c in self.tree.classes if isinstance(c, int))
+        if (bits := max(sizes, default=0)) > 64:
+            raise TreecompileError(
+                "A label does not fit in a 64-bit integer. Read the labels as text with --categorical."
+            )
+        return bits
+
+    def bad_name(self, language: str, wanted: str) -> TreecompileError:
+        return TreecompileError(
+            f"{self.options.name!r} cannot be a name in {language}. Give --name {wanted}."
+        )
 
     def strings(self, texts: Iterable[str]) -> list[str]:
         return list(map(self.string, texts))

@@ -73,8 +73,10 @@ def scratch_folder(files: dict[str, str]) -> Iterator[Path]:
         yield Path(name)
 
 
-def execute(command: Sequence[str | Path], folder: Path, feed: str = "") -> list[str]:
-    """The lines that a program prints."""
+def execute(
+    command: Sequence[str | Path], folder: Path, feed: str = "", lines: int = 0
+) -> list[str]:
+    """The last `lines` lines that a program prints."""
     try:
         done = subprocess.run(
             command, cwd=folder, input=feed.encode(), capture_output=True, timeout=_MOST_SECONDS
@@ -84,4 +86,7 @@ def execute(command: Sequence[str | Path], folder: Path, feed: str = "") -> list
     if done.returncode:
         said = done.stderr.decode(errors="replace").strip().splitlines()[:_MOST_LINES_QUOTED]
         raise Broken("\n".join(said) or f"it ended with status {done.returncode}")
-    return [line.decode(errors="replace") for line in done.stdout.splitlines()]
+    printed = done.stdout.splitlines()
+    if len(printed) < lines:
+        raise Broken("it stopped before the last row.")
+    return [line.decode(errors="replace") for line in printed[len(printed) - lines :]]

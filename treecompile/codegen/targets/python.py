@@ -13,8 +13,7 @@ from treecompile.codegen.lowering import MOST_INLINE_VALUES
 from treecompile.codegen.statements import Among, Compare, Note
 from treecompile.codegen.target import Door
 from treecompile.codegen.targets.scripting import Scripting
-from treecompile.codegen.vocabulary import as_number
-from treecompile.ir import Kind, Label, Leaf, Match
+from treecompile.ir import Kind, Leaf, Match
 from treecompile.ir.conditions import Because, reason
 
 _MOST_GUARDS = 2
@@ -39,8 +38,8 @@ class Python(Scripting):
     def string(self, text: str) -> str:
         return literals.quoted(text, lambda character: ascii(character)[1:-1])
 
-    def label(self, label: Label) -> str:
-        return self.string(label) if isinstance(label, str) else repr(label)
+    def truth(self, value: bool) -> str:
+        return repr(value)
 
     def sequence(self, head: str, items: list[str], tail: str = "", depth: int = 0) -> str:
         if len(items) == 1:
@@ -115,9 +114,6 @@ class Python(Scripting):
         blank = "MISSING" if kind is Kind.NUMBER else '""'
         return [f"if {' or '.join(terms)}:", f"    {name} = {blank}"]
 
-    def compare(self, feature: int, sign: str, cut: str) -> str:
-        return f"{self.parameters[feature]} {sign} {cut}"
-
     def guard(self, door: Door, test: Compare) -> str | None:
         if self.tree.schema[test.feature].kind is not Kind.NUMBER:
             return None if test.above else self.presence(test.feature, present=True)
@@ -131,13 +127,7 @@ class Python(Scripting):
         return f'{name} != ""' if present else f'{name} == ""'
 
     def among(self, test: Among, depth: int) -> str:
-        truth = self.tree.schema[test.feature].kind is Kind.TRUTH
-        items = [value.title() for value in test.values] if truth else []
-        for text in self.spellings(test):
-            items.append(self.string(text))
-            if not truth and (number := as_number(text)) is not None:
-                items.append(repr(number))
-        return self._one_of(test.feature, items, test.negated, depth)
+        return self._one_of(test.feature, self.members(test), test.negated, depth)
 
     def _one_of(self, feature: int, items: list[str], negated: bool, depth: int) -> str:
         name = self.parameters[feature]

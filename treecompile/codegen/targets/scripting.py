@@ -4,7 +4,8 @@ from abc import abstractmethod
 from functools import cached_property
 from typing import ClassVar
 
-from treecompile.codegen.names import Namespace, Style
+from treecompile.codegen.names import Namespace, Style, shout, words
+from treecompile.codegen.statements import Among
 from treecompile.codegen.target import Door, Target
 from treecompile.codegen.vocabulary import as_number
 from treecompile.ir import Kind
@@ -23,8 +24,21 @@ class Scripting(Target):
         """Whether some category is also a number, as `4` is."""
         return any(as_number(value) is not None for value in self.tree.schema[feature].values)
 
+    def members(self, test: Among) -> list[str]:
+        """Every literal that a test accepts."""
+        truth = self.tree.schema[test.feature].kind is Kind.TRUTH
+        items = [self.truth(value == "true") for value in test.values] if truth else []
+        for text in self.spellings(test):
+            items.append(self.string(text))
+            if not truth and (number := as_number(text)) is not None:
+                items.append(repr(number))
+        return items
+
+    def compare(self, feature: int, sign: str, cut: str) -> str:
+        return f"{self.parameters[feature]} {sign} {cut}"
+
     def name_a_set(self, feature: int, number: int) -> str:
-        return f"_{self.parameters[feature].upper().strip('_')}_{number}"
+        return f"_{shout(words(self.parameters[feature]))}_{number}"
 
     def prologue(self, door: Door) -> list[str]:
         """Lines that give each missing value one form, so that the tests need few guards."""

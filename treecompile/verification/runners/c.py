@@ -1,0 +1,53 @@
+"""Builds C with the compiler that `CC` names, or the first one found, and runs it."""
+
+import os
+import re
+import shlex
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from treecompile.codegen.target import Options
+from treecompile.codegen.targets.c import C
+from treecompile.ir import Tree
+from treecompile.verification.cases import cases, static_forms
+from treecompile.verification.probes import Probe
+from treecompile.verification.records import feed_for, harness, outcomes
+from treecompile.verification.runner import (
+    Broken,
+    Outcome,
+    Runner,
+    execute,
+    find_program,
+    scratch_folder,
+)
+
+
+class CRunner(Runner):
+    def __init__(self, tree: Tree, source: str, path: Path) -> None:
+        super().__init__(tree, source, path)
+        chosen = shlex.split(os.environ.get("CC", ""), posix=os.name == "posix")
+        advice = (
+            "Running C needs a compiler: install gcc or clang, or set CC to one for this machine."
+        )
+        self._compiler = [find_program(chosen[:1] or ["gcc", "clang", "cc"], advice), *chosen[1:]]
+        self.name = Path(self._compiler[0]).stem
+        found = re.search(r"^static inline \w+ (\w+)_classify\(const", source, re.MULTILINE)
+        if found is None:
+            raise Broken("it has no function NAME_classify.")
+        self._prefix = found[1]
+        self.proba = f"*{self._prefix}_classify_proba(const" in source
+
+    def run(self, probes: Sequence[Probe]) -> Iterator[Outcome]:
+        asked = cases(self.tree, probes, static_forms)
+        feed = feed_for(self.tree, asked)
+        code = C(self.tree, Options(self._prefix, self.proba))
+        files = {"model.h": self.source, "harness.c": harness("c/harness.c.jinja", code, feed)}
+        with scratch_folder(files) as folder:
+            strict = ["-std=c99", "-Werror=implicit-function-declaration", "-Werror=return-type"]
+            execute([*self._compiler, *strict, "harness.c", "-o", "harness.exe"], folder)
+            printed = execute([folder / "harness.exe"], folder, feed, lines=len(asked))
+        doors = (f"{self._prefix}_classify", f"{self._prefix}_classify_proba")
+        return outcomes(self.tree, asked, printed, doors)
+
+
+RUNNER = CRunner

@@ -1,0 +1,76 @@
+"""Builds Java with javac, and runs it."""
+
+import os
+import re
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from treecompile.codegen.target import Options
+from treecompile.codegen.targets.java import Java
+from treecompile.codegen.vocabulary import Vocabulary
+from treecompile.interpreter import Value
+from treecompile.ir import Kind, Tree, TreecompileError
+from treecompile.verification.cases import cases, static_forms
+from treecompile.verification.probes import Probe
+from treecompile.verification.records import feed_for, harness, outcomes
+from treecompile.verification.runner import (
+    Broken,
+    Outcome,
+    Runner,
+    execute,
+    find_program,
+    scratch_folder,
+)
+
+# A short run gains nothing from the optimising compiler or a parallel collector.
+_QUICK_START = ("-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", "-XX:-UsePerfData")
+
+
+class JavaRunner(Runner):
+    name = "Java"
+
+    def __init__(self, tree: Tree, source: str, path: Path) -> None:
+        super().__init__(tree, source, path)
+        found = re.search(r"^public final class (\S+)", source, re.MULTILINE)
+        if found is None:
+            raise Broken("it has no public final class.")
+        self._class = found[1]
+        if path.suffix == ".java" and path.stem != self._class:
+            raise TreecompileError(
+                f"Java needs the class {self._class} in a file of the same name, "
+                f"so call it {self._class}.java, not {path.name}."
+            )
+        package = re.search(r"^package (\S+);", source, re.MULTILINE)
+        self._package = package[1] if package else None
+        self.proba = bool(re.search(r"^ *public static \S+ Double> classifyProba\(", source, re.M))
+        advice = "Running Java needs a JDK, version 8 or later: install one, or set JAVA_HOME."
+        home = [Path(os.environ["JAVA_HOME"], "bin")] if os.environ.get("JAVA_HOME") else []
+        self._javac, self._java = (
+            find_program([*(str(folder / tool) for folder in home), tool], advice)
+            for tool in ("javac", "java")
+        )
+
+    def run(self, probes: Sequence[Probe]) -> Iterator[Outcome]:
+        asked = cases(self.tree, probes, _forms)
+        feed = feed_for(self.tree, asked)
+        code = Java(self.tree, Options(self._class, self.proba, package=self._package))
+        files = {
+            f"{self._class}.java": self.source,
+            "Harness$.java": harness("java/Harness.java.jinja", code, feed),
+        }
+        with scratch_folder(files) as folder:
+            quick = [f"-J{flag}" for flag in _QUICK_START]
+            execute(
+                [self._javac, *quick, "-encoding", "UTF-8", "-cp", ".", "-d", ".", *files], folder
+            )
+            command = [self._java, *_QUICK_START, "-cp", ".", "Harness$"]
+            printed = execute(command, folder, feed, lines=len(asked))
+        return outcomes(self.tree, asked, printed, ("classify", "classifyProba"))
+
+
+def _forms(vocabulary: Vocabulary, value: Value) -> list[object]:
+    """A truth value is a Boolean, which has no spellings."""
+    return [value] if vocabulary.feature.kind is Kind.TRUTH else static_forms(vocabulary, value)
+
+
+RUNNER = JavaRunner

@@ -1,0 +1,65 @@
+"""Runs JavaScript in Node."""
+
+import json
+import math
+import re
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from treecompile.codegen.rendering import environment
+from treecompile.ir import Tree
+from treecompile.verification.probes import Probe
+from treecompile.verification.runner import (
+    Outcome,
+    Raised,
+    Runner,
+    execute,
+    find_program,
+    scratch_folder,
+)
+from treecompile.verification.scripts import Script, check_constants, errands
+
+
+class NodeRunner(Runner):
+    name = "Node"
+
+    def __init__(self, tree: Tree, source: str, path: Path) -> None:
+        super().__init__(tree, source, path)
+        self._node = find_program(
+            ["node"], "Running JavaScript needs Node.js 16 or later: install it."
+        )
+        self.proba = bool(re.search(r"^export function classifyProba\(", source, re.MULTILINE))
+
+    def run(self, probes: Sequence[Probe]) -> Iterator[Outcome]:
+        tree = self.tree
+        script = Script("classify", "classifyRow", "classifyProba" if self.proba else None)
+        asked = list(errands(tree, probes, script))
+        big = any(isinstance(label, int) and abs(label) > 2**53 for label in tree.classes)
+        feed = {
+            "features": tree.features,
+            "classes": [[str(label)] for label in tree.classes] if big else tree.classes,
+            "errands": [
+                (*errand[:3], [list(map(_encoded, case.cells)) for case in errand.cases])
+                for errand in asked
+            ],
+        }
+        harness = environment().get_template("javascript/harness.mjs.jinja").render()
+        with scratch_folder({"model.mjs": self.source, "harness.mjs": harness}) as folder:
+            printed = execute([self._node, "harness.mjs"], folder, json.dumps(feed), lines=1)
+        features, classes, answers = json.loads(printed[0])
+        check_constants(tree, tuple(features), tuple(map(self._decoded, classes)))
+        for errand, given in zip(asked, answers, strict=True):
+            for case, answer in zip(errand.cases, given, strict=True):
+                yield Outcome(errand.door, errand.purpose, case, self._decoded(answer))
+
+    def _decoded(self, answer: int | list[float] | str) -> object:
+        if isinstance(answer, list):
+            return dict(zip(self.tree.classes, answer, strict=True))
+        return Raised(answer) if isinstance(answer, str) else self.tree.classes[answer]
+
+
+def _encoded(cell: object) -> object:
+    return [repr(cell)] if isinstance(cell, float) and not math.isfinite(cell) else cell
+
+
+RUNNER = NodeRunner
