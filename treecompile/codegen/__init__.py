@@ -7,6 +7,8 @@ from treecompile.codegen.targets.c import C
 from treecompile.codegen.targets.java import Java
 from treecompile.codegen.targets.javascript import JavaScript
 from treecompile.codegen.targets.python import Python
+from treecompile.codegen.targets.sql import Sql
+from treecompile.codegen.user_template import render_template
 from treecompile.ir import Tree, TreecompileError
 
 __all__ = ["LANGUAGES", "emit", "language_for"]
@@ -15,6 +17,7 @@ LANGUAGES: dict[str, type[Target]] = {
     "python": Python,
     "c": C,
     "javascript": JavaScript,
+    "sql": Sql,
     "java": Java,
 }
 
@@ -32,6 +35,9 @@ def emit(
 ) -> str:
     """The tree as source code, in one of `LANGUAGES` or as a Jinja template lays it out."""
     options = Options("model" if name is None else name, proba, explain, dialect, package)
+    if template is not None:
+        _refuse_strays(options, (), "a template")
+        return render_template(tree, options, Path(template))
     target = target_for(language)
     _refuse_strays(options, target.extras, language)
     return target(tree, options).render()

@@ -4,7 +4,8 @@ from typing import Literal
 
 from msgspec import Struct
 
-from treecompile.ir import Leaf, Split
+from treecompile.ir import Kind, Leaf, Split
+from treecompile.ir.features import iso_text
 
 
 class Compare(Struct, frozen=True, gc=False):
@@ -15,6 +16,12 @@ class Compare(Struct, frozen=True, gc=False):
     cut: float
     # Whether a missing value passes, or None where none can arrive.
     missing: bool | None
+
+    def against(self, kind: Kind) -> tuple[str, float | str]:
+        """The operator and operand. A date meets the upper side's first, so a time changes nothing."""
+        if kind is Kind.NUMBER:
+            return ">" if self.above else "<=", self.cut
+        return ">=" if self.above else "<", iso_text(kind, self.cut + 1)
 
 
 class Among(Struct, frozen=True, gc=False):

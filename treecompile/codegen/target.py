@@ -3,7 +3,7 @@
 import math
 from abc import ABC, abstractmethod
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable
 from functools import cached_property
 from typing import ClassVar, Literal, NamedTuple
 
@@ -13,19 +13,14 @@ from treecompile.codegen.lowering import lower
 from treecompile.codegen.rendering import environment
 from treecompile.codegen.statements import (
     Among,
-    Call,
     Compare,
     If,
-    Mark,
     Note,
     Program,
-    Return,
-    Test,
     features_used,
 )
 from treecompile.codegen.vocabulary import Vocabulary
-from treecompile.ir import Kind, Label, Leaf, Match, Tree, TreecompileError
-from treecompile.ir.features import iso_text
+from treecompile.ir import Label, Leaf, Tree, TreecompileError
 from treecompile.passes import simplify
 
 _ALGORITHMS = {"id3": "ID3", "c45": "C4.5", "cart": "CART", "auto": "Best found"}
@@ -66,10 +61,6 @@ class Door:
         )
 
 
-# What a template prints: if, elif, else, end, return or do; an indent; code; and a comment.
-Line = tuple[str, str, str, str]
-
-
 class Target(ABC):
     """A language. Features are given by their position in the schema."""
 
@@ -80,25 +71,11 @@ class Target(ABC):
     extras: ClassVar[tuple[str, ...]] = ()
     # About how many tests and answers one function may hold.
     part_size: ClassVar[float] = math.inf
-    both: ClassVar[str] = "&&"
-    either: ClassVar[str] = "||"
 
     def __init__(self, tree: Tree, options: Options) -> None:
         self.tree = tree
         self.options = options
         self.vocabularies = [Vocabulary(feature) for feature in tree.schema]
-        # The long lists of values that the tests refer to by name.
-        self.named_sets: dict[tuple[int, tuple[str, ...]], str] = {}
-        # The helper functions that the tests call.
-        self.helpers: set[str] = set()
-
-    def render(self, **context: object) -> str:
-        # Spelling the functions comes first, because it collects the named sets.
-        doors = [(door, self.functions(door)) for door in self.doors]
-        template = environment().get_template(self.template)
-        return template.render(
-            code=self, tree=self.tree, options=self.options, doors=doors, **context
-        )
 
     @cached_property
     def doors(self) -> list[Door]:
@@ -117,21 +94,6 @@ class Target(ABC):
         return sorted({feature for door in self.doors for feature in door.used[0]})
 
     @cached_property
-    def listed(self) -> list[list[str]]:
-        """For each feature, the values that the file names."""
-        tested: list[set[str]] = [set() for _ in self.tree.schema]
-        for door in self.doors:
-            for test in door.tests:
-                if isinstance(test, Among):
-                    tested[test.feature].update(test.values)
-            for note in door.notes:
-                if isinstance(note.node, Match):
-                    tested[note.node.feature].update(note.node.groups[note.branch])
-        return [
-            v.worth_listing(values) for v, values in zip(self.vocabularies, tested, strict=True)
-        ]
-
-    @cached_property
     def header(self) -> tuple[str, str]:
         return header(self.tree)
 
@@ -139,61 +101,13 @@ class Target(ABC):
     def labels(self) -> list[str]:
         return [self.label(label) for label in self.tree.classes]
 
-    def functions(self, door: Door) -> list[list[Line]]:
-        return [list(self.lines(door, part)) for part in range(len(door.program))]
-
-    def lines(self, door: Door, part: int) -> Iterator[Line]:
-        for statement in door.program[part]:
-            depth = 1 + statement.depth
-            comment = ""
-            kind: str = "return"
-            if isinstance(statement, Return):
-                text = self.answer(door, statement.leaf, depth)
-                comment = _support(statement.leaf) if door.purpose == "label" else ""
-            elif isinstance(statement, If):
-                kind, text = statement.kind, self.condition(door, statement.test, depth)
-            elif isinstance(statement, Mark):
-                kind, text = statement.kind, ""
-            elif isinstance(statement, Call):
-                text = self.call(door, statement.part, depth)
-            else:
-                kind, text = "do", self.note(door, statement, depth)
-            if "\n" in text:
-                text = self.layout.indented(text, depth)
-            yield kind, self.layout.step * depth, text, comment
-
-    def condition(self, door: Door, test: Test, depth: int) -> str:
-        if isinstance(test, Among):
-            if self.tree.schema[test.feature].kind.ordered:
-                return self.presence(test.feature, present=test.negated)
-            return self.among(test, depth)
-        comparison = self.compare(test.feature, *self.sign_and_cut(test))
-        if test.missing:
-            return f"{self.presence(test.feature, present=False)} {self.either} {comparison}"
-        guard = None if test.missing is None else self.guard(door, test)
-        return f"{guard} {self.both} {comparison}" if guard else comparison
-
     def sign_and_cut(self, test: Compare) -> tuple[str, str]:
-        kind = self.tree.schema[test.feature].kind
-        if kind is Kind.NUMBER:
-            return ">" if test.above else "<=", self.number(test.cut)
-        # Against the first moment of the upper side, so that a time suffix changes nothing.
-        return ">=" if test.above else "<", self.string(iso_text(kind, test.cut + 1))
+        sign, cut = test.against(self.tree.schema[test.feature].kind)
+        return sign, self.literal(cut)
 
     def spellings(self, test: Among) -> list[str]:
         vocabulary = self.vocabularies[test.feature]
         return vocabulary.spellings(test.values) + (vocabulary.blanks if test.missing else [])
-
-    def set_name(self, feature: int, items: Sequence[str]) -> str:
-        key = (feature, tuple(items))
-        if key not in self.named_sets:
-            self.named_sets[key] = self.name_a_set(feature, len(self.named_sets) + 1)
-        return self.named_sets[key]
-
-    def answer(self, door: Door, leaf: Leaf, depth: int) -> str:
-        if door.purpose == "proba":
-            return self.shares([repr(share) for share in self.tree.probabilities(leaf)], depth)
-        return self.labels[leaf.winner]
 
     def label(self, label: Label) -> str:
         if isinstance(label, bool):
@@ -212,17 +126,14 @@ class Target(ABC):
             )
         return bits
 
-    def bad_name(self, language: str, wanted: str) -> TreecompileError:
-        return TreecompileError(
-            f"{self.options.name!r} cannot be a name in {language}. Give --name {wanted}."
-        )
-
     def strings(self, texts: Iterable[str]) -> list[str]:
         return list(map(self.string, texts))
 
     def sentinels(self, feature: int) -> list[str]:
-        values = self.vocabularies[feature].sentinels
-        return [self.string(v) if isinstance(v, str) else self.number(v) for v in values]
+        return list(map(self.literal, self.vocabularies[feature].sentinels))
+
+    def literal(self, value: float | str) -> str:
+        return self.string(value) if isinstance(value, str) else self.number(value)
 
     def number(self, value: float) -> str:
         return literals.number(value)
@@ -231,32 +142,11 @@ class Target(ABC):
     def string(self, text: str) -> str: ...
 
     @abstractmethod
-    def compare(self, feature: int, sign: str, cut: str) -> str:
-        """A comparison of a number or date with a literal."""
+    def render(self) -> str: ...
 
-    @abstractmethod
-    def guard(self, door: Door, test: Compare) -> str | None:
-        """What must hold first, if a missing value could pass the comparison or break it."""
-
-    @abstractmethod
-    def presence(self, feature: int, *, present: bool) -> str:
-        """That a number or date is present, or that it is missing."""
-
-    @abstractmethod
-    def among(self, test: Among, depth: int) -> str:
-        """A test of text or of a truth value."""
-
-    def shares(self, probabilities: list[str], depth: int) -> str:
-        raise NotImplementedError
-
-    def name_a_set(self, feature: int, number: int) -> str:
-        raise NotImplementedError
-
-    def call(self, door: Door, part: int, depth: int) -> str:
-        raise NotImplementedError
-
-    def note(self, door: Door, note: Note, depth: int) -> str:
-        raise NotImplementedError
+    def fill(self, **context: object) -> str:
+        template = environment().get_template(self.template)
+        return template.render(code=self, tree=self.tree, options=self.options, **context)
 
 
 def header(tree: Tree) -> tuple[str, str]:
@@ -278,7 +168,7 @@ def header(tree: Tree) -> tuple[str, str]:
     )
 
 
-def _support(leaf: Leaf) -> str:
+def support(leaf: Leaf) -> str:
     return f"{leaf.counts[leaf.winner]:,} of {_rows(sum(leaf.counts))}"
 
 

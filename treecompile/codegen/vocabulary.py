@@ -40,6 +40,17 @@ class Vocabulary:
         finite = sorted(filter(math.isfinite, numbers))
         return [number for number in finite if read_value(self.feature, number) is None]
 
+    def as_doubles(self, value: str | None) -> list[str]:
+        """How a column of doubles prints a code, or NaN, where all the categories are numbers."""
+        if not self._coded:
+            return []
+        texts = ["nan", "NaN"] if value is None else [f"{value}.0"] * value.lstrip("-").isdigit()
+        return [text for text in texts if text not in self._spellings]
+
+    @cached_property
+    def _coded(self) -> bool:
+        return all(as_number(value) is not None for value in self.feature.values)
+
     def worth_listing(self, tested: Container[str]) -> list[str]:
         """Every value of a small vocabulary, and the tested values of a large one."""
         values = self.feature.values

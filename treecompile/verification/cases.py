@@ -46,7 +46,8 @@ def cases(tree: Tree, probes: Sequence[Probe], forms: Forms, *, once: bool = Fal
         if focus is not None and (focus, values[focus]) not in tried:
             if once:
                 tried.add((focus, values[focus]))
-            for cells[focus] in known[focus][values[focus]][1:]:
+            for form in known[focus][values[focus]][1:]:
+                cells[focus] = form
                 result.append(Case(values, tuple(cells)))
     return result
 

@@ -35,7 +35,7 @@ class Probe(NamedTuple):
 
 
 def probes_for(tree: Tree, *, proba: bool) -> list[Probe]:
-    probes = []
+    probes: list[Probe] = []
     for shares in (False, True) if proba else (False,):
         simple = _Prober(simplify(tree, proba=shares), tree.tested)
         probes += simple.probes(answer_of(tree, proba=shares))

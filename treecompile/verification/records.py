@@ -9,7 +9,7 @@ from treecompile.codegen.rendering import environment
 from treecompile.codegen.targets.records import Records
 from treecompile.ir import Tree
 from treecompile.verification.cases import Case
-from treecompile.verification.runner import Outcome, Raised
+from treecompile.verification.runner import Outcome, Raised, last_lines
 
 
 def harness(template: str, code: Records, feed: str) -> str:
@@ -33,9 +33,9 @@ def _word(cell: object) -> str:
 
 
 def outcomes(
-    tree: Tree, cases: Sequence[Case], printed: Sequence[str], doors: tuple[str, str]
+    tree: Tree, cases: Sequence[Case], printed: str, doors: tuple[str, str]
 ) -> Iterator[Outcome]:
-    for case, line in zip(cases, printed, strict=True):
+    for case, line in zip(cases, last_lines(printed, len(cases)), strict=True):
         word, position, *shares = line.split()
         text = bytes.fromhex(word[1:]).decode(errors="replace")
         yield Outcome(doors[0], "label", case, _label(tree, text, int(position)))

@@ -3,9 +3,8 @@
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from treecompile.interpreter import Value, find_leaf, walk
+from treecompile.interpreter import Value, find_leaf, reasons
 from treecompile.ir import Leaf, Tree
-from treecompile.ir.conditions import reason
 from treecompile.verification.runner import Outcome, Raised
 
 _MOST_SHOWN = 5
@@ -70,8 +69,7 @@ def compare(tree: Tree, outcomes: Iterable[Outcome]) -> tuple[Mismatch, ...]:
         if purpose == "proba":
             expected = dict(zip(tree.classes, tree.probabilities(leaf), strict=True))
         elif purpose == "explain":
-            steps = walk(tree, list(case.values))
-            expected = expected, [reason(tree.schema[step.node.feature], *step) for step in steps]
+            expected = expected, reasons(tree, list(case.values))
         elif purpose == "refusal":
             expected = Raised("an error")
             if isinstance(actual, Raised):

@@ -74,19 +74,35 @@ def scratch_folder(files: dict[str, str]) -> Iterator[Path]:
 
 
 def execute(
-    command: Sequence[str | Path], folder: Path, feed: str = "", lines: int = 0
-) -> list[str]:
-    """The last `lines` lines that a program prints."""
+    command: Sequence[str | Path], folder: Path, feed: str = "", *, user: str | None = None
+) -> str:
+    """What a program prints."""
     try:
         done = subprocess.run(
-            command, cwd=folder, input=feed.encode(), capture_output=True, timeout=_MOST_SECONDS
+            command,
+            cwd=folder,
+            input=feed.encode(),
+            capture_output=True,
+            timeout=_MOST_SECONDS,
+            user=user,
         )
-    except (OSError, subprocess.TimeoutExpired) as error:
+    except OSError as error:
         raise Broken(str(error)) from error
+    except subprocess.TimeoutExpired as error:
+        raise Broken(f"it was still running after {_MOST_SECONDS} seconds.") from error
     if done.returncode:
-        said = done.stderr.decode(errors="replace").strip().splitlines()[:_MOST_LINES_QUOTED]
-        raise Broken("\n".join(said) or f"it ended with status {done.returncode}")
-    printed = done.stdout.splitlines()
-    if len(printed) < lines:
+        said = excerpt(done.stderr.decode(errors="replace"))
+        raise Broken(said or f"it ended with status {done.returncode}.")
+    return done.stdout.decode(errors="replace")
+
+
+def last_lines(printed: str, count: int) -> list[str]:
+    """A harness's answers, without whatever was printed before them."""
+    lines = printed.split("\n")[:-1]
+    if len(lines) < count:
         raise Broken("it stopped before the last row.")
-    return [line.decode(errors="replace") for line in printed[len(printed) - lines :]]
+    return lines[len(lines) - count :]
+
+
+def excerpt(message: str) -> str:
+    return "\n".join(line[:300] for line in message.strip().splitlines()[:_MOST_LINES_QUOTED])

@@ -7,8 +7,9 @@ from typing import NamedTuple
 from treecompile.codegen import literals, names
 from treecompile.codegen.layout import Layout
 from treecompile.codegen.names import Namespace
+from treecompile.codegen.procedural import Line
 from treecompile.codegen.statements import Among
-from treecompile.codegen.target import Door, Line, Options
+from treecompile.codegen.target import Door, Options
 from treecompile.codegen.targets.records import Records
 from treecompile.ir import Kind, Label, Tree, TreecompileError
 

@@ -57,16 +57,16 @@ class Java(Records):
             )
         self.fields = Namespace(_KEYWORDS).claim_all(tree.features, names.camel)
 
-    def render(self, **context: object) -> str:
-        source = super().render(unicode=False)
-        return source if source.isascii() else super().render(unicode=True)
+    def fill(self, **context: object) -> str:
+        source = super().fill(unicode=False, **context)
+        return source if source.isascii() else super().fill(unicode=True, **context)
 
     @cached_property
     def label_type(self) -> str:
         classes = self.tree.classes
         if type(classes[0]) is int:
             return "int" if self.label_bits() <= 32 else "long"
-        return {bool: "boolean", float: "double"}.get(type(classes[0]), "String")
+        return {"bool": "boolean", "float": "double", "str": "String"}[type(classes[0]).__name__]
 
     @property
     def boxed_type(self) -> str:

@@ -4,14 +4,15 @@ from abc import abstractmethod
 from typing import ClassVar
 
 from treecompile.codegen import literals
+from treecompile.codegen.procedural import Procedural
 from treecompile.codegen.statements import Compare
-from treecompile.codegen.target import Door, Target
-from treecompile.ir import Kind
+from treecompile.codegen.target import Door
+from treecompile.ir import Kind, TreecompileError
 
 _HINTS = {Kind.DATE: "YYYY-MM-DD", Kind.TIMESTAMP: "YYYY-MM-DDTHH:MM:SS"}
 
 
-class Records(Target):
+class Records(Procedural):
     # What stands before a field's name to read it.
     access: ClassVar[str]
     fields: list[str]
@@ -27,6 +28,11 @@ class Records(Target):
         if column.kind in _HINTS:
             parts.append(_HINTS[column.kind] + (" in UTC" if column.utc else ""))
         return f" // {', '.join(parts)}" if parts else ""
+
+    def bad_name(self, language: str, wanted: str) -> TreecompileError:
+        return TreecompileError(
+            f"{self.options.name!r} cannot be a name in {language}. Give --name {wanted}."
+        )
 
     def tests_a(self, *kinds: Kind) -> bool:
         return any(self.tree.schema[feature].kind in kinds for feature in self.tested)

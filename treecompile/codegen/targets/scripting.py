@@ -5,14 +5,15 @@ from functools import cached_property
 from typing import ClassVar
 
 from treecompile.codegen.names import Namespace, Style, shout, words
+from treecompile.codegen.procedural import Procedural
 from treecompile.codegen.statements import Among
-from treecompile.codegen.target import Door, Target
+from treecompile.codegen.target import Door
 from treecompile.codegen.vocabulary import as_number
 from treecompile.ir import Kind
 from treecompile.ir.features import MISSING_MARKERS
 
 
-class Scripting(Target):
+class Scripting(Procedural):
     style: ClassVar[Style]
     reserved: ClassVar[frozenset[str]]
 

@@ -45,7 +45,7 @@ class CRunner(Runner):
         with scratch_folder(files) as folder:
             strict = ["-std=c99", "-Werror=implicit-function-declaration", "-Werror=return-type"]
             execute([*self._compiler, *strict, "harness.c", "-o", "harness.exe"], folder)
-            printed = execute([folder / "harness.exe"], folder, feed, lines=len(asked))
+            printed = execute([folder / "harness.exe"], folder, feed)
         doors = (f"{self._prefix}_classify", f"{self._prefix}_classify_proba")
         return outcomes(self.tree, asked, printed, doors)
 

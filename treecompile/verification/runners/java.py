@@ -64,7 +64,7 @@ class JavaRunner(Runner):
                 [self._javac, *quick, "-encoding", "UTF-8", "-cp", ".", "-d", ".", *files], folder
             )
             command = [self._java, *_QUICK_START, "-cp", ".", "Harness$"]
-            printed = execute(command, folder, feed, lines=len(asked))
+            printed = execute(command, folder, feed)
         return outcomes(self.tree, asked, printed, ("classify", "classifyProba"))
 
 

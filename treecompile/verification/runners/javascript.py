@@ -15,6 +15,7 @@ from treecompile.verification.runner import (
     Runner,
     execute,
     find_program,
+    last_lines,
     scratch_folder,
 )
 from treecompile.verification.scripts import Script, check_constants, errands
@@ -45,8 +46,8 @@ class NodeRunner(Runner):
         }
         harness = environment().get_template("javascript/harness.mjs.jinja").render()
         with scratch_folder({"model.mjs": self.source, "harness.mjs": harness}) as folder:
-            printed = execute([self._node, "harness.mjs"], folder, json.dumps(feed), lines=1)
-        features, classes, answers = json.loads(printed[0])
+            printed = execute([self._node, "harness.mjs"], folder, json.dumps(feed))
+        features, classes, answers = json.loads(last_lines(printed, 1)[0])
         check_constants(tree, tuple(features), tuple(map(self._decoded, classes)))
         for errand, given in zip(asked, answers, strict=True):
             for case, answer in zip(errand.cases, given, strict=True):

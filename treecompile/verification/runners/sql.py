@@ -1,0 +1,87 @@
+"""Runs SQL on the engine that the file's header names."""
+
+import re
+from collections.abc import Iterator, Sequence
+from decimal import Decimal
+from pathlib import Path
+
+from treecompile.codegen.targets.dialects import DIALECTS
+from treecompile.codegen.vocabulary import Vocabulary
+from treecompile.interpreter import Value
+from treecompile.ir import Kind, Tree
+from treecompile.ir.features import MISSING_MARKERS
+from treecompile.passes import simplify
+from treecompile.verification.cases import cases, static_forms
+from treecompile.verification.engines import ENGINES, Column, Table
+from treecompile.verification.probes import Probe
+from treecompile.verification.runner import Broken, Outcome, Runner
+
+
+class SqlRunner(Runner):
+    def __init__(self, tree: Tree, source: str, path: Path) -> None:
+        super().__init__(tree, source, path)
+        found = re.search(r"^-- Dialect: (\w+)\s*$", source, re.MULTILINE)
+        if found is None or found[1] not in DIALECTS:
+            raise Broken(f"it has no line `-- Dialect: {'|'.join(DIALECTS)}`.")
+        self._dialect = DIALECTS[found[1]]
+        self._engine = ENGINES[found[1]]()
+        self.name = self._dialect.title
+        self.proba = bool(re.search(r"^-- Selects the label, and then", source, re.MULTILINE))
+
+    def run(self, probes: Sequence[Probe]) -> Iterator[Outcome]:
+        tree, dialect = self.tree, self._dialect
+        asked = cases(tree, probes, self._forms)
+        # Of two columns that the engine cannot tell apart, the file tests at most one.
+        needed = simplify(tree, proba=self.proba).tested
+        features = {
+            dialect.identity(tree.schema[f].name): f for f in (*tree.tested, *needed)
+        }.values()
+        columns = [
+            Column(dialect.identifier(tree.schema[f].name), tree.schema[f].kind is Kind.NUMBER)
+            for f in features
+        ]
+        rows = [[case.cells[feature] for feature in features] for case in asked]
+        answers = self._engine.select(self.source, Table(columns, rows))
+        if len(answers) != len(asked):
+            raise Broken("it does not give one answer for each row.")
+        for case, (label, *shares) in zip(asked, answers, strict=True):
+            yield Outcome("the label", "label", case, self._label(label))
+            if self.proba or shares:
+                numbers = [float(s) if isinstance(s, Decimal | int) else s for s in shares]
+                given = dict(zip(tree.classes, numbers, strict=False))
+                yield Outcome("the probabilities", "proba", case, given)
+
+    def _label(self, value: object) -> object:
+        """Undoes what an engine does for want of a type."""
+        wanted = type(self.tree.classes[0])
+        if wanted is float and isinstance(value, Decimal | int):
+            return float(value)
+        return bool(value) if wanted is bool and value in (0, 1) else value
+
+    def _forms(self, vocabulary: Vocabulary, value: Value) -> list[object]:
+        feature, loose = vocabulary.feature, self._dialect.reads_first
+        forms = static_forms(vocabulary, value)
+        if value is None and feature.kind is Kind.NUMBER:
+            forms.insert(0, None)
+        if value is None and loose and feature.kind.ordered:
+            forms += [*feature.missing, *map(str.upper, MISSING_MARKERS)]
+        elif feature.kind is Kind.TEXT and not isinstance(value, float):
+            forms += vocabulary.as_doubles(value)
+            forms += [f" {value} "] if value else []
+        elif feature.kind is Kind.TRUTH and value is not None:
+            forms.append("1" if value == "true" else "0")
+        elif feature.kind is Kind.TIMESTAMP and value is not None:
+            forms += [str(forms[0]).replace("T", " ")]
+            forms = [f"{form}Z" for form in forms if ":" in str(form)] if feature.utc else forms
+        elif (
+            loose
+            and isinstance(value, float)
+            and feature.kind is Kind.NUMBER
+            and abs(value) < 1e9
+            and value.is_integer()
+        ):
+            forms.append(str(int(value)))
+        return forms
+
+
+RUNNER = SqlRunner
