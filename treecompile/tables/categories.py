@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Sequence
+from unicodedata import normalize
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,10 +18,10 @@ _FEWEST_LETTERS = 3
 
 
 def rare_spellings(counts: Counter[str]) -> dict[str, str]:
-    """Each rare spelling of a common value, with that value."""
+    """Each rare spelling of a common value, with that value. Accents may be stored either way."""
     alike = defaultdict(list)
     for text in counts:
-        alike[fold(text)].append(text)
+        alike[fold(normalize("NFC", text))].append(text)
     merged = {}
     for folded, texts in alike.items():
         if len(texts) > 1 and sum(map(str.isalpha, folded)) >= _FEWEST_LETTERS:

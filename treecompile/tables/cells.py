@@ -14,6 +14,7 @@ from treecompile.ir.features import category_text, is_absent
 
 # What `str.strip` removes, which is more than Polars does by default.
 SPACES = "".join(filter(str.isspace, map(chr, range(0x3001))))
+_FIRST_ROWS = 2048
 _CONTAINERS = (list, tuple, dict, set, bytes, np.ndarray)
 
 
@@ -35,15 +36,22 @@ class Coded:
     declared: bool = False
     # Where Python objects of several types became the text in `values`, those objects.
     objects: Sequence[object] = ()
+    # How many rows each code stands for, if not one.
+    weights: NDArray[np.int64] | None = None
 
     def __len__(self) -> int:
         return len(self.codes)
 
     def counts(self) -> NDArray[np.intp]:
-        return np.bincount(self.codes + 1, minlength=len(self.values) + 1)[1:]
+        counts = np.bincount(
+            np.add(self.codes, 1, dtype=np.intp), self.weights, len(self.values) + 1
+        )
+        return counts[1:].astype(np.intp, copy=False)
 
     def spread(self, per_value: NDArray[Any], absent: float) -> NDArray[Any]:
         """One result for each row, from one for each value."""
+        if absent == -1 and np.array_equal(per_value, np.arange(len(per_value))):
+            return self.codes.astype(per_value.dtype, copy=False)
         return np.append(per_value, np.array(absent, per_value.dtype)).take(self.codes)
 
     def fault(self, where: NDArray[np.bool_]) -> tuple[int, int]:
@@ -71,18 +79,36 @@ def coded(cells: Cells) -> Coded:
     if isinstance(cells, Coded):
         return cells
     series = as_series(cells)
-    declared = isinstance(series.dtype, pl.Categorical | pl.Enum)
     if series.dtype == pl.Boolean:
         return Coded(pl.Series([False, True]), series.cast(pl.Int8).fill_null(-1).to_numpy())
     if series.dtype == pl.String:
-        series = series.cast(pl.Categorical(pl.Categories.random()))
-    elif series.dtype.is_float():
+        return _coded_text(series)
+    if series.dtype.is_float():
         series = series.fill_nan(None)
-    values = series.unique(maintain_order=True).drop_nulls()
+    values = series.unique().drop_nulls().sort()
     keys, positions = values.to_physical(), pl.int_range(len(values), dtype=pl.Int32, eager=True)
     codes = series.to_physical().replace_strict(keys, positions, default=-1, return_dtype=pl.Int32)
-    text = isinstance(values.dtype, pl.Categorical | pl.Enum)
-    return Coded(values.cast(pl.String) if text else values, codes.to_numpy(), declared)
+    declared = isinstance(values.dtype, pl.Categorical | pl.Enum)
+    return Coded(values.cast(pl.String) if declared else values, codes.to_numpy(), declared)
+
+
+def _coded_text(series: pl.Series) -> Coded:
+    # The first rows usually show every value, which saves a pass over the rest.
+    values = series[:_FIRST_ROWS].unique().drop_nulls().sort()
+    few = len(values) < _FIRST_ROWS / 8
+    codes = series.cast(pl.Enum(values), strict=False) if few else None
+    if codes is None or codes.null_count() > series.null_count():
+        values = series.unique().drop_nulls().sort()
+        codes = series.cast(pl.Enum(values))
+    narrow = pl.Int8 if len(values) < 127 else pl.Int32
+    return Coded(values, codes.to_physical().cast(narrow).fill_null(-1).to_numpy())
+
+
+def joined(pieces: Sequence[Coded]) -> Coded:
+    merged = coded(pl.concat([piece.values for piece in pieces]))
+    positions = np.split(merged.codes, np.cumsum([len(piece.values) for piece in pieces]))
+    codes = [piece.spread(own, -1) for piece, own in zip(pieces, positions, strict=False)]
+    return Coded(merged.values, np.concatenate(codes))
 
 
 def as_series(cells: Cells) -> pl.Series:
@@ -101,10 +127,11 @@ def as_doubles(cells: Cells) -> NDArray[np.float64] | None:
     return (cells.cast(pl.String) if cells.dtype.is_decimal() else cells).cast(float).to_numpy()
 
 
-def holds_integers(cells: Cells) -> bool:
+def holds_long_integers(cells: Cells) -> bool:
+    """Whether the type has more digits than a double."""
     if isinstance(cells, np.ndarray):
-        return cells.dtype.kind in "iu"
-    return isinstance(cells, pl.Series) and cells.dtype.is_integer()
+        return cells.dtype.kind in "iu" and cells.itemsize > 4
+    return isinstance(cells, pl.Series) and cells.dtype in (pl.Int64, pl.UInt64, pl.Int128)
 
 
 def only_rows(cells: Cells, wanted: NDArray[np.bool_]) -> Cells:
@@ -136,13 +163,13 @@ def from_numpy(array: NDArray[Any]) -> Cells:
 
 
 def from_pandas(series: Any) -> Cells:
-    """Asks pandas alone, since Polars would need PyArrow."""
+    """Polars' own conversion would need PyArrow for any column but the simplest."""
     dtype = series.dtype
     if isinstance(dtype, np.dtype):
         return from_numpy(series.to_numpy())
     if hasattr(dtype, "categories"):
         values = coded(from_pandas(dtype.categories))
-        codes = np.append(values.codes, np.int32(-1)).take(series.array.codes)
+        codes = Coded(values.values, series.array.codes).spread(values.codes, -1)
         return replace(values, codes=codes, declared=True)
     if dtype.kind in "fiub" and hasattr(dtype, "numpy_dtype"):
         filled = series.to_numpy(dtype.numpy_dtype, na_value=dtype.numpy_dtype.type(0))
@@ -152,6 +179,8 @@ def from_pandas(series: Any) -> Cells:
             utc = pl.Series(series.to_numpy("datetime64[us]")).dt.replace_time_zone("UTC")
             return utc.dt.convert_time_zone(str(zone))
     if dtype.type is str:
+        if getattr(dtype, "storage", "pyarrow") == "pyarrow":
+            return pl.Series(series.array.__arrow_array__())
         codes, values = series.factorize()
         return Coded(pl.Series(values.to_numpy(object).tolist(), dtype=pl.String), codes)
     return from_objects(series.tolist())
@@ -168,7 +197,7 @@ def from_objects(cells: Sequence[Any]) -> Cells:
         if types <= {str}:
             return pl.Series(cells, dtype=pl.String)
         if types in ({bool}, {date}, {float}):
-            return pl.Series(cells, dtype=types.pop())
+            return pl.Series(cells)
         if types == {int}:
             return pl.Series(cells, dtype=pl.Int64)
         if types == {int, float} and max(abs(c) for c in cells if type(c) is int) <= 2**53:

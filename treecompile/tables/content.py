@@ -86,6 +86,8 @@ def open_content(data: Any, encoding: str | None) -> Content:
                 data, encoding = io.BytesIO(data.read().encode()), None
         return Content("The input", _read_all("The input", data), encoding)
     name = os.fsdecode(data)
+    if "\0" in name:
+        raise TreecompileError(f"{name!r} cannot be a file's name.")
     with _reading(name):
         if Path(name).is_file():
             return Content(name, Path(name).absolute(), encoding)

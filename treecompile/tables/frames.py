@@ -1,12 +1,16 @@
 """Tables that are already in memory."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
+from functools import partial
 from itertools import chain
 from operator import itemgetter
 from typing import Any
 
 import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
 from treecompile.ir import TreecompileError
 from treecompile.ir.features import category_text, is_absent
@@ -17,6 +21,7 @@ from treecompile.tables.options import TableOptions
 from treecompile.tables.table import Chunk, Expected, Table, given_header, one_chunk
 from treecompile.tables.wording import counted
 
+_CACHED_CELLS = 1 << 15
 _ACCEPTED = (
     "Give a path, a pandas or Polars frame, an Arrow table, a list of dicts, a list of rows or "
     "a 2-D array."
@@ -37,9 +42,10 @@ def open_memory(
     if isinstance(data, pl.LazyFrame):
         return open_memory(data.collect(), options, expected)
     if hasattr(data, "__arrow_c_stream__") and hasattr(data, "schema"):
-        # Polars refuses repeated names in its own words.
-        named_table(source, getattr(data.schema, "names", ["table"]), 0, from_polars, options)  # type: ignore[arg-type]
-        return open_memory(without_index(pl.DataFrame(data)), options, expected)
+        try:
+            return open_memory(without_index(pl.DataFrame(data)), options, expected)
+        except (pl.exceptions.PolarsError, pl.exceptions.PanicException) as error:
+            raise TreecompileError(f"Cannot read the Arrow table: {error}.") from error
     if isinstance(data, Mapping):
         return _columns(source, data, options)
     if hasattr(data, "toarray"):
@@ -51,6 +57,9 @@ def open_memory(
     rows = list(data)
     if rows and all(issubclass(kind, Mapping) for kind in set(map(type, rows))):
         keys = list(dict.fromkeys(chain.from_iterable(rows)))
+        # A key that only some records have must not take the label's place at the end.
+        endings = Counter(key for row in rows[:HEAD_ROWS] for key in list(row)[-1:])
+        keys.sort(key={key for key, _ in endings.most_common(1)}.__contains__)
         return named_table(
             source,
             keys,
@@ -144,7 +153,22 @@ def _array(source: str, array: Any, options: TableOptions) -> Table:
             "Reshape it to rows by columns."
         )
     array = np.asarray(array) if isinstance(array, np.matrix) else array
-    return _unnamed_table(source, array.shape, lambda at: from_numpy(array[:, at]), options)
+    table = _unnamed_table(source, array.shape, lambda at: from_numpy(array[:, at]), options)
+    by_rows = type(array) is np.ndarray and array.flags.c_contiguous and array.size > _CACHED_CELLS
+    if not by_rows or array.dtype == np.float64 or array.dtype.kind not in "fiu":
+        return table
+    return replace(table, chunks=partial(_transposed, array))
+
+
+def _transposed(array: NDArray[Any], wanted: Sequence[int]) -> Iterator[Chunk]:
+    """Converting one column at a time would fetch the whole array from memory for each."""
+    order = {at: index for index, at in enumerate(sorted(set(wanted)))}
+    chosen = slice(None) if len(order) == array.shape[1] else np.array(list(order), np.intp)
+    columns = np.empty((len(order), len(array)), float if array.dtype.kind == "f" else array.dtype)
+    step = max(_CACHED_CELLS // array.shape[1], 64)
+    for start in range(0, len(array), step):
+        columns[:, start : start + step] = array[start : start + step].T[chosen]
+    yield Chunk(range(1, len(array) + 1), lambda at: from_numpy(columns[order[at]]))
 
 
 def _pandas(source: str, frame: Any, options: TableOptions) -> Table:

@@ -2,15 +2,16 @@
 
 from collections.abc import Collection, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import chain
+from typing import Any
 
 import numpy as np
 import polars as pl
 
 from treecompile.ir import TreecompileError
 from treecompile.tables import limits
-from treecompile.tables.cells import Cells, as_series, coded
+from treecompile.tables.cells import Cells, Coded, as_series, coded, joined
 from treecompile.tables.inference import quick_numbers
 from treecompile.tables.options import TableOptions
 from treecompile.tables.table import Chunk, Places, Table
@@ -33,19 +34,21 @@ def gather(
     chunks = table.chunks(wanted)
     first, second = next(chunks), next(chunks, None)
     if second is None:
-        return Gathered({at: _cells(table, first, at) for at in wanted}, first.places, first.notes)
+        columns = {at: table.read(first, at, lambda cells: cells) for at in wanted}
+        return Gathered(columns, first.places, first.notes)
 
-    pieces: dict[int, list[pl.Series]] = {at: [] for at in wanted}
-    categories = {at: pl.Categorical(pl.Categories.random()) for at in wanted}
+    pieces: dict[int, list[Any]] = {at: [] for at in wanted}
     places: list[Places] = []
     notes: list[str] = []
 
     def shrink(chunk: Chunk, at: int) -> None:
-        series = as_series(_cells(table, chunk, at))
-        if table.untyped:
-            numbers = None if at in as_text else quick_numbers(series, options)
-            series = series.cast(categories[at]) if numbers is None else numbers
-        pieces[at].append(series)
+        cells = table.read(chunk, at, as_series)
+        if not table.untyped:
+            pieces[at].append(cells)
+        elif at in as_text or (numbers := quick_numbers(cells, options)) is None:
+            pieces[at].append(coded(cells))
+        else:
+            pieces[at].append(numbers if numbers.dtype.is_float() else numbers.shrink_dtype())
 
     rest, rows = chain([first, second], chunks), 0
     del first, second
@@ -54,30 +57,24 @@ def gather(
             rows += len(chunk.places)
             _require_room(table, rows, len(wanted))
             list(pool.map(shrink, [chunk] * len(wanted), wanted))
-            places.append(np.asarray(chunk.places))
+            lines = chunk.places
+            places.append(np.arange(lines.start, lines.stop) if isinstance(lines, range) else lines)
             notes += chunk.notes
 
     # A column that is plain in only some chunks is read again, to be judged on all its text.
-    again = [at for at in wanted if len({piece.dtype.is_numeric() for piece in pieces[at]}) > 1]
+    again = [at for at in wanted if len(set(map(type, pieces[at]))) > 1]
     columns = gather(table, again, again, options).columns if again else {}
     for at in set(wanted) - set(again):
-        columns[at] = _joined(pieces.pop(at), table.untyped)
+        columns[at] = _joined(pieces.pop(at))
     floats = [at for at, c in columns.items() if isinstance(c, pl.Series) and c.dtype.is_float()]
     return Gathered(columns, np.concatenate(places), notes, set(floats) if table.untyped else ())
 
 
-def _cells(table: Table, chunk: Chunk, at: int) -> Cells:
-    with table.blaming(table.names[at], chunk.places):
-        return chunk.cells(at)
-
-
-def _joined(pieces: list[pl.Series], untyped: bool) -> Cells:
-    if len({piece.dtype for piece in pieces}) > 1:
-        pieces = [piece.cast(pl.Float64) for piece in pieces]
-    series = pl.concat(pieces, rechunk=True)
-    if untyped and not series.dtype.is_numeric():
-        return replace(coded(series), declared=False)
-    return series
+def _joined(pieces: list[Any]) -> Cells:
+    if isinstance(pieces[0], Coded):
+        return joined(pieces)
+    frames = (piece.to_frame() for piece in pieces)
+    return pl.concat(frames, how="vertical_relaxed", rechunk=True).to_series()
 
 
 def _require_room(table: Table, rows: int, width: int, estimated: bool = False) -> None:

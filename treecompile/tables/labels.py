@@ -9,9 +9,12 @@ from numpy.typing import NDArray
 from treecompile.ir import Kind, Label
 from treecompile.tables.cells import CellError, Cells, Coded, coded
 from treecompile.tables.dataset import MISSING
-from treecompile.tables.inference import IDENTIFIER_ROWS, Rules, Typed, infer
+from treecompile.tables.distinct import IDENTIFIER_ROWS
+from treecompile.tables.inference import infer
 from treecompile.tables.limits import MOST_CLASSES
+from treecompile.tables.notations import AmbiguousError
 from treecompile.tables.numbers import INTEGER
+from treecompile.tables.typed import Rules, Typed
 
 _MANY_CLASSES = 20
 _ANOTHER = "Name the column to predict with --label"
@@ -46,26 +49,26 @@ def _by_value(column: Coded, values: pl.Series) -> Labels:
 
 
 def _from_text(column: Coded, rules: Rules, untyped: bool) -> Labels:
-    if untyped and (typed := _unless_text(column, rules)) is not None:
-        if typed.feature.kind is Kind.TRUTH:
-            return _by_value(truths := coded(typed.column), _as_truths(truths.values))
-        if (numbers := _as_numbers(column, typed, rules)) is not None:
-            return replace(_by_value(column, numbers), remarks=typed.remarks)
-    text = infer(column, replace(rules, categorical=True))
-    return Labels(text.feature.values, text.column, text.remarks)
+    typed = _typed(column, rules) if untyped else None
+    if typed is not None and typed.feature.kind is Kind.TRUTH:
+        truths = Coded(pl.Series([False, True]), typed.column)
+        return _by_value(truths, truths.values.set(pl.Series(truths.counts() == 0), None))
+    numeric = typed is not None and typed.feature.kind is Kind.NUMBER
+    if typed is not None and numeric and (numbers := _as_numbers(column, typed, rules)) is not None:
+        return replace(_by_value(column, numbers), remarks=typed.remarks)
+    if typed is None or typed.feature.kind is not Kind.TEXT:
+        typed = infer(column, replace(rules, categorical=True))
+    return Labels(typed.feature.values, typed.column, typed.remarks)
 
 
-def _unless_text(column: Coded, rules: Rules) -> Typed | None:
+def _typed(column: Coded, rules: Rules) -> Typed | None:
     try:
-        typed = infer(replace(column, declared=False), replace(rules, categorical=False, others={}))
-    except CellError:
-        # Text keeps every spelling apart, so it cannot be a misreading of a label.
-        return None
-    return typed if typed.feature.kind in (Kind.NUMBER, Kind.TRUTH) else None
-
-
-def _as_truths(codes: pl.Series) -> pl.Series:
-    return codes.replace(MISSING, None).cast(pl.Boolean)
+        return infer(replace(column, declared=False), replace(rules, categorical=False, others={}))
+    except CellError as error:
+        # As text, a label such as 1,234 comes back as it was written, whichever it meant.
+        if rules.categorical or isinstance(error, AmbiguousError):
+            return None
+        raise
 
 
 def _as_numbers(column: Coded, typed: Typed, rules: Rules) -> pl.Series | None:

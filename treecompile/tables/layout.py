@@ -113,6 +113,9 @@ def _start(rows: Sequence[Row], width: int, options: TableOptions, expected: Exp
             or not used <= len(row) <= max(width, filled) + 1
         ):
             return not last
+        # Names of groups leave gaps, which the names below them do not.
+        if not last and not all(row[1:used]) and sum(map(bool, rows[present[place + 1]])) >= used:
+            return verdict(place + 1) is Verdict.HEADER and verdict(place) is not Verdict.DATA
         set_off = not last and (_is_comment(row) or present[place + 1] > present[place] + 1)
         return set_off and (_is_comment(rows[present[place + 1]]) or verdict(place + 1) in _EVIDENT)
 

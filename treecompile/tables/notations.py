@@ -52,7 +52,7 @@ class Readings:
         self.notation, self.texts = notation, texts
         conventions = notation.conventions if given is None else (given,)
         self.values = {convention: notation.read(texts, convention) for convention in conventions}
-        self.readable: NDArray[np.bool_] = ~np.isnan(list(self.values.values())).all(axis=0)
+        self.readable = np.asarray(~np.isnan(list(self.values.values())).all(axis=0))
 
     @cached_property
     def fitting(self) -> list[str]:
@@ -75,7 +75,7 @@ class Readings:
             best = min(self.values.values(), key=lambda values: int(np.isnan(values).sum()))
             raise self._odd_one_out(column, np.isnan(best) & self.readable, "is not written like")
         if self.notation is NUMBERS and (signs := units(self.texts)).count():
-            sign = signs.drop_nulls().mode().min()
+            sign = min(signs.drop_nulls().mode())
             # A bare amount is in the column's currency, but a bare 30 may or may not be 30%.
             bare_is_odd = sign in ("%", "％") and (self.values[self.fitting[0]] != 0)
             odd = np.where(signs.is_null(), bare_is_odd, signs.ne_missing(sign)) & self.readable

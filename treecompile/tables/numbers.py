@@ -1,5 +1,6 @@
 """Numbers as people write them."""
 
+import re
 from collections.abc import Sequence
 
 import numpy as np
@@ -11,8 +12,10 @@ from treecompile.tables.cells import SPACES
 
 DECIMAL_MARKS = (".", ",")
 INTEGER = r"^[+-]?[0-9]+$"
-ZERO_PADDED = r"^[+-]?0[0-9]"
-COULD_BE_THOUSANDS = r"^[+-]?[1-9][0-9]{0,2}\.[0-9]{3}$"
+ZERO_PADDED = r"^0[0-9]"
+_PLAIN = re.compile(r"[0-9eE.+-]+")
+_FIRST_CELLS = 16
+_COULD_BE_THOUSANDS = r"^[+-]?[1-9][0-9]{0,2}\.[0-9]{3}$"
 
 _CODES = "USD|EUR|GBP|CHF|JPY|CNY|RMB|INR|CAD|AUD|NZD|BRL|MXN|SEK|NOK|DKK|PLN|CZK|HUF|RUB|ZAR|KRW"
 _CURRENCY = rf"(?:[A-Z]{{0,2}}\p{{Sc}}|{_CODES}|kr\.?|zł|Kč|Rs\.?|元|円)"
@@ -22,8 +25,10 @@ _TIDYING = (
     (r"[−–‒－]", "-"),
     (r"^\((.+)\)$", "-$1"),
     (rf"^([+-]?) ?{_CURRENCY} ?| ?(?:{_CURRENCY}|[%％])$", "$1"),
-    (r"^\((.+)\)$|^([0-9.,]+[.,][0-9]+)-$", "-$1$2"),
+    (r"^\((.+)\)$|^([0-9.,]{3,})-$", "-$1$2"),
 )
+# Quick to test, and true of every number.
+_COULD_BE_NUMBER = r"^[^0-9]*[0-9]([^:/-]|[eE]-)*-?$|(?i)inf"
 _UNIT = rf"({_CURRENCY}|[%％])"
 _GROUP_MARKS = {".": "[, '’]", ",": "[. '’]"}
 
@@ -36,6 +41,8 @@ def read_numbers(texts: pl.Series, decimal: str) -> NDArray[np.float64]:
         rf"[0-9]+|[1-9][0-9]{{0,2}}(?:{group}[0-9]{{3}})+|[1-9][0-9]?(?:,[0-9]{{2}})+,[0-9]{{3}}"
     )
     shape = rf"^[+-]?(?:(?:(?:{whole})(?:{mark}[0-9]*)?|{mark}[0-9]+)(?:[eE][+-]?[0-9]+)?)$"
+    if not texts.str.contains(_COULD_BE_NUMBER).any():
+        return np.full(len(texts), np.nan)
     tidy = texts
     if texts.str.contains("[^0-9.,+-]|.-$").any():
         for pattern, replacement in _TIDYING:
@@ -61,34 +68,31 @@ def plain_numbers(cells: pl.Series, missing: Sequence[str]) -> pl.Series | None:
     """The quick way, for cells that can mean nothing else: integers, or fractions with a point."""
     if missing:
         cells = cells.set(cells.is_in(missing), None)
-    if not _only_numbers(cells.head(100)):
+    first = [text for text in cells[:_FIRST_CELLS].to_list() if text]
+    if any(not _PLAIN.fullmatch(text) and text.lower() not in MISSING_MARKERS for text in first):
         return None
-    if _shows_point(cells.head(100)):
-        numbers = cells.cast(pl.Float64, strict=False)
-    else:
-        numbers = cells.cast(pl.Int64, strict=False)
-        if not _only_numbers(cells, numbers):
-            if not _shows_point(cells):
-                return None
-            numbers = cells.cast(pl.Float64, strict=False)
-        elif cells.str.contains(ZERO_PADDED).any():
-            return None
-    only_markers = cells.null_count() < numbers.null_count() == len(cells)
+    pointed = any("." in text and not re.match(_COULD_BE_THOUSANDS, text) for text in first)
+    numbers = _cast_all(cells, pl.Float64 if pointed else pl.Int64)
+    if numbers is None and not pointed:
+        if (cells.str.contains(".", literal=True) & ~cells.str.contains(_COULD_BE_THOUSANDS)).any():
+            numbers = _cast_all(cells, pl.Float64)
+    elif not pointed and cells.filter(cells.str.starts_with("0")).str.len_bytes().gt(1).any():
+        return None
+    if numbers is None or cells.null_count() < numbers.null_count() == len(cells):
+        return None
+    # The slow way records `-999.0` as a spelling of the missing `-999`.
     respelled = missing and numbers.cast(pl.Float64).is_in(listed_numbers(missing)).any()
-    return numbers if _only_numbers(cells, numbers) and not only_markers and not respelled else None
+    return None if respelled else numbers
 
 
 def listed_numbers(texts: Sequence[str]) -> list[float]:
     return pl.Series(texts, dtype=pl.String).cast(pl.Float64, strict=False).drop_nulls().to_list()
 
 
-def _only_numbers(cells: pl.Series, numbers: pl.Series | None = None) -> bool:
-    numbers = cells.cast(pl.Float64, strict=False) if numbers is None else numbers
+def _cast_all(cells: pl.Series, dtype: type[pl.DataType]) -> pl.Series | None:
+    """None if that would lose anything but missing markers."""
+    numbers = cells.cast(dtype, strict=False)
     if numbers.null_count() == cells.null_count():
-        return True
+        return numbers
     others = cells.filter(numbers.is_null()).drop_nulls().unique()
-    return is_marker(others.str.strip_chars(SPACES)).all()
-
-
-def _shows_point(cells: pl.Series) -> bool:
-    return (cells.str.contains(".", literal=True) & ~cells.str.contains(COULD_BE_THOUSANDS)).any()
+    return numbers if is_marker(others.str.strip_chars(SPACES)).all() else None

@@ -24,6 +24,8 @@ from treecompile.tables.workbooks import open_workbook, whole_as_int
 
 PARQUET_CELLS = 1 << 22
 _WORKBOOK = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+# bzip2, xz, Zstandard and 7-Zip.
+_OTHER_ARCHIVES = (b"BZh91AY", b"\xfd7zXZ", b"\x28\xb5\x2f\xfd", b"7z\xbc\xaf")
 _JSON = re.compile(r'\s*(\{\s*["}]|\[\s*[\[{\]])')
 _ARFF = re.compile(r"(?:\s|%[^\r\n]*+)*+@relation\s", re.I)
 # liac-arff knows no dates, and would cut the fraction off what Weka reads as any other number.
@@ -45,9 +47,11 @@ def open_table(data: object, options: TableOptions, expected: Expected) -> Table
         raise TreecompileError(f"{content.name} is not a workbook, so it has no --sheet.")
     if start.startswith(b"PAR1") and not start.decode("latin-1").isprintable():
         return _parquet(content, options)
+    if start.startswith(_OTHER_ARCHIVES):
+        raise TreecompileError(f"{content.name} is compressed, but not by gzip. Unpack it first.")
     with content.text() as stream:
         opening = stream.read(1 << 16)
-    if "\0" in opening:
+    if opening.count("\0") * 5 > len(opening):
         raise TreecompileError(
             f"{content.name} is not a table in a known format: CSV, gzip, Excel, Parquet, JSON or "
             "ARFF. If it is text, give its --encoding, such as utf-16-le."

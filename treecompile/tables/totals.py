@@ -6,6 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
 from treecompile.tables.cells import CellError, as_series, coded
 from treecompile.tables.notations import NUMBERS, Readings
@@ -45,13 +46,12 @@ def _but_last(chunk: Chunk) -> Callable[[int], pl.Series]:
 def _closes_with_totals(table: Table, last: Chunk) -> bool:
     if not len(last.places) or len(table.names) < 2:
         return False
-    columns = [as_series(last.cells(at)).tail(_ROWS_COMPARED) for at in range(len(table.names))]
-    closing = pl.Series(
-        [column.tail(1).cast(pl.String).item() for column in columns], dtype=pl.String
-    )
+    tails = [as_series(last.cells(at))[-_ROWS_COMPARED:] for at in range(len(table.names))]
+    closing = pl.concat([tail[-1:].cast(pl.String) for tail in tails])
     closing = closing.str.strip_chars().replace(["", "-"], None)
     captioned = any(_CAPTION.search(cell) for cell in closing.drop_nulls())
-    if not captioned and not all(map(_could_be_sum, columns)):
+    # This spares nearly every table a second reading.
+    if not captioned and not all(map(_stands_out, tails)):
         return False
     readings = Readings(NUMBERS, closing)
     summed = np.flatnonzero(readings.readable).tolist()
@@ -59,32 +59,34 @@ def _closes_with_totals(table: Table, last: Chunk) -> bool:
         return False
     for decimal in readings.fitting:
         totals = readings.values[decimal][summed]
-        sums, addends, rows = np.zeros(len(summed)), np.zeros(len(summed)), 0
-        for chunk in table.chunks(summed):
-            rows += len(chunk.places)
-            for index, at in enumerate(summed):
-                column = coded(chunk.cells(at))
-                numbers = np.nan_to_num(NUMBERS.read(column.texts(()), decimal), posinf=0, neginf=0)
-                sums[index] += numbers @ column.counts()
-                addends[index] += (numbers != 0) @ column.counts()
-        # The sums include the closing row, whose own figures may be rounded.
-        close = np.isclose(
-            sums, 2 * totals, rtol=1e-9, atol=_rounding(closing.gather(summed), decimal)
-        )
-        evidence = addends[addends > 3].sum() - np.count_nonzero(addends > 3)
-        if close.all() and totals.any() and rows > 2 and (captioned or evidence >= _FEWEST_ADDENDS):
+        sums, addends = _sums(table, summed, decimal)
+        places = closing.gather(summed).str.extract(f"[{decimal}]([0-9]+)").str.len_chars()
+        rounding = np.nan_to_num(0.51 * 10.0 ** -places.cast(float).to_numpy())
+        # The sums include the closing row.
+        equal = np.isclose(sums, 2 * totals, rtol=1e-9, atol=rounding).all() and totals.any()
+        if equal and (captioned or (addends[addends > 3] - 1).sum() >= _FEWEST_ADDENDS):
             return True
     return False
 
 
-def _could_be_sum(column: pl.Series) -> bool:
-    """A quick test that spares nearly every table a second reading."""
-    digits = (
-        column.cast(pl.String).str.replace(",", ".", literal=True).cast(float, strict=False).abs()
-    )
-    return digits[-1] is None or not (digits[:-1] > digits[-1]).any()
+def _stands_out(tail: pl.Series) -> bool:
+    """Whether the last cell is empty, a new word, or a number larger than those above it."""
+    texts = tail.cast(pl.String).str.strip_chars()
+    if not texts[-1]:
+        return True
+    sizes = [np.abs(NUMBERS.read(texts, decimal)) for decimal in NUMBERS.conventions]
+    if read := [size for size in sizes if not np.isnan(size[-1])]:
+        return any(not ((size[:-1] >= size[-1]) & (size[:-1] > 0)).any() for size in read)
+    return not (texts[:-1] == texts[-1]).any()
 
 
-def _rounding(totals: pl.Series, decimal: str) -> np.typing.NDArray[np.float64]:
-    places = totals.str.extract(f"[{decimal}]([0-9]+)").str.len_chars().cast(float).to_numpy()
-    return np.nan_to_num(0.51 * 10.0**-places)
+def _sums(table: Table, columns: Sequence[int], decimal: str) -> NDArray[np.float64]:
+    """Each column's sum, and how many numbers other than zero it adds."""
+    sums = np.zeros((2, len(columns)))
+    for chunk in table.chunks(columns):
+        for index, at in enumerate(columns):
+            column = coded(chunk.cells(at))
+            numbers = np.nan_to_num(NUMBERS.read(column.texts(()), decimal), posinf=0, neginf=0)
+            with np.errstate(all="ignore"):
+                sums[:, index] += np.array([numbers, numbers != 0]) @ column.counts()
+    return sums

@@ -2,28 +2,33 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
+from itertools import compress
 from typing import Any
 
 import numpy as np
+import polars as pl
 from msgspec import structs
 from numpy.typing import NDArray
 
 from treecompile.ir import Feature, Kind, TreecompileError
-from treecompile.tables.cells import Cells, only_rows
+from treecompile.tables.cells import only_rows
 from treecompile.tables.dataset import MISSING, Dataset
 from treecompile.tables.frames import label_cells
 from treecompile.tables.gathering import Gathered, gather
 from treecompile.tables.identifiers import are_integers, is_index_name, numbers_its_rows
-from treecompile.tables.inference import IdentifierError, Rules, Typed, infer
+from treecompile.tables.inference import infer
 from treecompile.tables.labels import Labels, read_labels
 from treecompile.tables.notations import DATES, NUMBERS, AmbiguousError
 from treecompile.tables.options import DEFAULT_OPTIONS, TableOptions
 from treecompile.tables.roles import Roles, assign_roles
 from treecompile.tables.sources import open_table
 from treecompile.tables.table import Expected, Table
+from treecompile.tables.typed import IdentifierError, Rules, Typed
 from treecompile.tables.wording import counted, listed, quoted
 
+_ROWS_WORTH_THREADS = 100_000
 _TEXT_IDENTIFIER = "Left out as an identifier: {}. --categorical keeps such a column."
 _NUMERIC_IDENTIFIER = "Left out as an identifier: {}. --numeric keeps such a column."
 
@@ -59,9 +64,9 @@ def read_dataset(
     if not wanted.all():
         columns = {at: only_rows(gathered.columns.pop(at), wanted) for at in roles.features}
         gathered = replace(gathered, columns=columns, places=np.asarray(gathered.places)[wanted])
-        used, codes = np.unique(labels.codes[wanted], return_inverse=True)
-        classes = tuple(labels.classes[code] for code in used)
-        labels = replace(labels, classes=classes, codes=codes.astype(np.int32))
+        used = np.bincount(labels.codes[wanted], minlength=len(labels.classes)) > 0
+        codes = (np.cumsum(used, dtype=np.int32) - 1)[labels.codes[wanted]]
+        labels = replace(labels, classes=tuple(compress(labels.classes, used)), codes=codes)
 
     features, remarks = _features(table, gathered, roles, options)
     return Dataset(
@@ -114,10 +119,10 @@ def _labels(
 def _features(
     table: Table, gathered: Gathered, roles: Roles, options: TableOptions
 ) -> tuple[list[Typed], list[tuple[str, str]]]:
-    found: dict[int, Typed] = {}
-    left_out: dict[int, str] = {}
-
-    def read(at: int, cells: Cells, others: Mapping[str, str] | None, keep: bool = False) -> None:
+    def read(
+        at: int, others: Mapping[str, str] | None = None, keep: bool = False
+    ) -> Typed | str | None:
+        """The column, or the sentence that leaves it out, or `None` if it must wait for the others."""
         categorical, numeric = at in roles.categorical, at in roles.numeric
         optional = not (keep or categorical or numeric or options.features)
         rules = Rules(
@@ -125,38 +130,36 @@ def _features(
         )
         with table.blaming(rules.name, gathered.places):
             try:
-                typed = infer(cells, rules)
+                typed = infer(gathered.columns[at], rules)
             except IdentifierError:
-                left_out[at] = _TEXT_IDENTIFIER
-                return
+                return _TEXT_IDENTIFIER
             except AmbiguousError:
                 if others is not None:
                     raise
-                return
-        if at in gathered.pointed:
-            typed = replace(typed, feature=structs.replace(typed.feature, decimal="."))
+                return None
         if optional and (sentence := _identifier(table, at, typed)):
-            left_out[at] = sentence
-        else:
-            found[at] = typed
-            del gathered.columns[at]
+            return sentence
+        del gathered.columns[at]
+        return _with_decimal(typed, ".") if at in gathered.pointed else typed
 
-    for at in roles.features:
-        read(at, gathered.columns[at], None)
+    with ThreadPoolExecutor(pl.thread_pool_size()) as pool:
+        each = pool.map if len(gathered.places) >= _ROWS_WORTH_THREADS else map
+        results = dict(zip(roles.features, each(read, roles.features), strict=True))
     # What a column leaves in doubt, the rest of the table may settle.
-    shown = shown_conventions(typed.feature for typed in found.values())
-    for at in [at for at in roles.features if at not in found and at not in left_out]:
-        read(at, gathered.columns[at], shown)
-    if not found:
-        at, _ = left_out.popitem()
-        read(at, gathered.columns[at], shown, keep=True)
+    shown = _shown_conventions(r.feature for r in results.values() if isinstance(r, Typed))
+    results = {at: result or read(at, shown) for at, result in results.items()}
+    if not any(isinstance(result, Typed) for result in results.values()):
+        results[roles.features[-1]] = read(roles.features[-1], shown, keep=True)
 
-    features = [_with_decimal(found[at], shown) for at in roles.features if at in found]
-    remarks = [(sentence, quoted(table.names[at])) for at, sentence in left_out.items()]
+    features = [result for result in results.values() if isinstance(result, Typed)]
+    if shown.get(NUMBERS.field) == ",":
+        # A column of integers may later hold 1.234 too.
+        features = [_with_decimal(typed, ",") for typed in features]
+    remarks = [(r, quoted(table.names[at])) for at, r in results.items() if isinstance(r, str)]
     return features, remarks + [remark for typed in features for remark in typed.remarks]
 
 
-def shown_conventions(schema: Iterable[Feature]) -> dict[str, str]:
+def _shown_conventions(schema: Iterable[Feature]) -> dict[str, str]:
     """The decimal mark and the date format, where all the columns that show one agree."""
     features, shown = list(schema), {}
     for field in (NUMBERS.field, DATES.field):
@@ -165,11 +168,10 @@ def shown_conventions(schema: Iterable[Feature]) -> dict[str, str]:
     return shown
 
 
-def _with_decimal(typed: Typed, shown: Mapping[str, str]) -> Typed:
-    """In a table of decimal commas, a column of integers may later hold `1.234` too."""
-    if typed.feature.kind is not Kind.NUMBER or shown.get(NUMBERS.field) != ",":
+def _with_decimal(typed: Typed, decimal: str) -> Typed:
+    if typed.feature.kind is not Kind.NUMBER:
         return typed
-    return replace(typed, feature=structs.replace(typed.feature, decimal=","))
+    return replace(typed, feature=structs.replace(typed.feature, decimal=decimal))
 
 
 def _identifier(table: Table, at: int, typed: Typed) -> str | None:

@@ -2,6 +2,7 @@
 
 import io
 import zipfile
+from itertools import chain
 from typing import Any
 
 from treecompile.ir import TreecompileError
@@ -20,7 +21,6 @@ def open_workbook(content: Content, options: TableOptions, expected: Expected) -
     source = f"{content.name}, sheet {quoted(sheet.name)}"
     top, left = sheet.start or (0, 0)
     grid = sheet.to_python()
-    # Rows far down may be the first to fill a column.
     head = text_rows(grid[:HEAD_ROWS])
     layout = find_layout(source, "row", head, options, expected)
     _unmerge(grid, sheet.merged_cell_ranges or (), top, left, layout.skip)
@@ -57,7 +57,7 @@ def whole_as_int(cell: Any) -> Any:
 
 
 def _sheet(content: Content, wanted: str | None) -> tuple[Any, list[str]]:
-    """The sheet of that name or number, or else the first visible one that holds anything."""
+    """The sheet of that name or number, or else the first visible one that holds a table."""
     from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
 
     stream = io.BytesIO(content.whole())
@@ -78,7 +78,12 @@ def _sheet(content: Content, wanted: str | None) -> tuple[Any, list[str]]:
                 )
             return book.get_sheet_by_name(known[fold(wanted)]), []
         shown = [s.name for s in book.sheets_metadata if s.visible == SheetVisibleEnum.Visible]
-        sheet = next((s for s in map(book.get_sheet_by_name, shown) if s.height), None)
+        # A sheet of one column is more likely notes than the table.
+        sheets = chain(
+            (s for s in map(book.get_sheet_by_name, shown) if s.height > 1 and s.width > 1),
+            (s for s in map(book.get_sheet_by_name, shown) if s.height),
+        )
+        sheet = next(sheets, None)
     except (CalamineError, zipfile.BadZipFile, NotImplementedError, UnicodeError, OSError) as error:
         raise TreecompileError(
             f"Cannot read {content.name} as a workbook: {error}. If it is an archive, unpack it."

@@ -1,0 +1,110 @@
+"""Time and memory to turn tables into typed columns. Run: python -m benchmarks.reading"""
+
+import subprocess
+import sys
+import tempfile
+import time
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import polars as pl
+
+from treecompile.tables.training import read_dataset
+
+ROWS = 1_000_000
+REPEATS = 3
+# A thread samples the resident size, since only some systems record its peak.
+PEAK = """
+import sys, threading, time, psutil
+from treecompile.tables.training import read_dataset
+reader, peak = threading.Thread(target=read_dataset, args=sys.argv[1:]), 0
+reader.start()
+while reader.is_alive():
+    peak = max(peak, psutil.Process().memory_info().rss)
+    time.sleep(0.002)
+print(peak)
+"""
+
+
+def best_seconds(*jobs):
+    """The jobs take turns, so that noise falls on all of them alike."""
+    best = [float("inf")] * len(jobs)
+    for _ in range(REPEATS):
+        for index, job in enumerate(jobs):
+            start = time.perf_counter()
+            job()
+            best[index] = min(best[index], time.perf_counter() - start)
+    return best
+
+
+def column_makers(random):
+    def words(rows):
+        return pl.Series([f"kind {index}" for index in range(12)]).gather(
+            random.integers(0, 12, rows)
+        )
+
+    return {
+        "fractions": lambda rows: random.normal(size=rows).round(4),
+        "integers": lambda rows: random.integers(0, 1_000_000, rows),
+        "text": words,
+        "gaps": lambda rows: pl.Series(random.normal(size=rows).round(5)).set(
+            pl.Series(random.random(rows) < 0.1), None
+        ),
+    }
+
+
+def frame(makers, rows):
+    columns = {f"x{index}": makers[index % len(makers)](rows) for index in range(20)}
+    return pl.DataFrame(columns).with_columns(
+        y=pl.Series(["no", "yes"]).gather(np.arange(rows) % 2)
+    )
+
+
+def files(makers, folder):
+    print("| CSV, 1,000,000 x 21 | MB | polars.read_csv, s | Ours, s | Ratio | Peak / file size |")
+    print("| --- | --: | --: | --: | --: | --: |")
+    shapes = {name: [maker] for name, maker in makers.items()} | {"mixed": list(makers.values())}
+    for name, chosen in shapes.items():
+        path = folder / "table.csv"
+        frame(chosen, ROWS).write_csv(path)
+        bare, ours = best_seconds(partial(pl.read_csv, path), partial(read_dataset, path))
+        peak = int(subprocess.check_output([sys.executable, "-c", PEAK, path]))
+        size = path.stat().st_size
+        print(
+            f"| {name} | {size / 1e6:.0f} | {bare:.2f} | {ours:.2f} | {ours / bare:.2f} "
+            f"| {peak / size:.1f} |"
+        )
+
+
+def in_memory(makers, random):
+    print("\n| In memory | Shape | ms | ms per million cells |")
+    print("| --- | --- | --: | --: |")
+    text = frame([makers["text"]], 200_000).drop("y")
+    tables = {"Polars text": text, "pandas text": pd.DataFrame(text.to_dict(as_series=False))}
+    tables["pandas categorical"] = tables["pandas text"].astype("category")
+    cases = list(tables.items())
+    for shape in ((200_000, 20), (2_000_000, 20), (20_000, 1_000)):
+        array = random.normal(size=shape)
+        cases += [("float64 array", array), ("pandas float64", pd.DataFrame(array).add_prefix("x"))]
+        cases += [("float32 array", array.astype(np.float32)), ("int array", array.astype(int))]
+    for name, table in cases:
+        rows, width = table.shape
+        (seconds,) = best_seconds(partial(read_dataset, table, random.integers(0, 2, rows)))
+        print(
+            f"| {name} | {rows:,} x {width:,} | {seconds * 1e3:.1f} "
+            f"| {seconds * 1e9 / rows / width:.2f} |"
+        )
+
+
+def main():
+    random = np.random.default_rng(0)
+    makers = column_makers(random)
+    with tempfile.TemporaryDirectory() as folder:
+        files(makers, Path(folder))
+    in_memory(makers, random)
+
+
+if __name__ == "__main__":
+    main()

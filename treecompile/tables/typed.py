@@ -1,0 +1,77 @@
+"""A column with its type decided, and what goes into that decision."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from treecompile.ir import Feature, Kind
+from treecompile.ir.features import category_text
+from treecompile.tables.cells import CellError
+from treecompile.tables.dataset import Column
+from treecompile.tables.dates import (
+    DAY,
+    Moments,
+    in_calendar,
+)
+from treecompile.tables.numbers import (
+    listed_numbers,
+)
+from treecompile.tables.options import TableOptions
+from treecompile.tables.wording import quoted
+
+
+@dataclass(frozen=True)
+class Rules:
+    """What is known of a column before its cells are seen."""
+
+    name: str
+    options: TableOptions
+    categorical: bool = False
+    numeric: bool = False
+    # Text that is nearly all distinct is refused with `IdentifierError`.
+    may_leave_out: bool = False
+    # The conventions that the other columns showed, by field; `None` until they have been read.
+    others: Mapping[str, str] | None = None
+    separator: str | None = None
+
+
+@dataclass(frozen=True)
+class Typed:
+    feature: Feature
+    column: Column
+    # Each is a sentence with a gap, and what this column adds to the list in that gap.
+    remarks: tuple[tuple[str, str], ...] = ()
+
+    def remark(self, sentence: str, detail: str = "") -> "Typed":
+        item = quoted(self.feature.name) + detail
+        return replace(self, remarks=(*self.remarks, (sentence, item)))
+
+
+class IdentifierError(Exception):
+    """The column is text that names its rows."""
+
+
+def new_feature(rules: Rules, kind: Kind, **fields: Any) -> Feature:
+    missing = rules.options.missing or ()
+    if missing and kind is Kind.NUMBER:
+        # `-999.0` is also missing when it arrives typed, which reads as `-999`.
+        missing = [*missing, *map(category_text, listed_numbers(missing))]
+    return Feature(rules.name, kind, missing=tuple(sorted(set(missing) - {""})), **fields)
+
+
+def from_moments(moments: Moments, rules: Rules, date_format: str | None = None) -> Typed:
+    present, zoned = ~np.isnan(moments.clock), ~np.isnan(moments.offset)
+    if zoned.any() and (naive := present & ~zoned).any():
+        raise CellError(
+            "some times have an offset from UTC and some have none. Give one to all or to none.",
+            int(min(naive, zoned, key=np.count_nonzero).argmax()),
+        )
+    seconds = moments.utc()
+    if not (real := in_calendar(seconds)).all():
+        raise CellError("the year is not from 1 to 9999. Correct it.", int(real.argmin()))
+    timed = zoned.any() or (seconds[present] % DAY).any()
+    kind = Kind.TIMESTAMP if timed else Kind.DATE
+    feature = new_feature(rules, kind, date_format=date_format, utc=bool(zoned.any()))
+    return Typed(feature, seconds if timed else seconds / DAY)
