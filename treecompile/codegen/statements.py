@@ -18,7 +18,7 @@ class Compare(Struct, frozen=True, gc=False):
     missing: bool | None
 
     def against(self, kind: Kind) -> tuple[str, float | str]:
-        """The operator and operand. A date meets the upper side's first, so a time changes nothing."""
+        """The operator and operand. A date meets the first of the upper side, so times are moot."""
         if kind is Kind.NUMBER:
             return ">" if self.above else "<=", self.cut
         return ">=" if self.above else "<", iso_text(kind, self.cut + 1)

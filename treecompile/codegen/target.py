@@ -122,7 +122,7 @@ class Target(ABC):
         sizes = (max(c, ~c).bit_length() + 1 for c in self.tree.classes if isinstance(c, int))
         if (bits := max(sizes, default=0)) > 64:
             raise TreecompileError(
-                "A label does not fit in a 64-bit integer. Read the labels as text with --categorical."
+                "A label does not fit in 64 bits. Read the labels as text with --categorical."
             )
         return bits
 

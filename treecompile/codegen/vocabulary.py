@@ -58,14 +58,22 @@ class Vocabulary:
 
     def foldable(self, values: Iterable[str]) -> list[str]:
         """Spellings of these values, one for each folded form that fits no other value."""
-        owners = defaultdict(set)
-        for value, spellings in self._spellings.items():
-            for spelling in spellings:
-                owners[fold(spelling)].add(value)
         firsts: dict[str, str] = {}
         for spelling in self.spellings(values):
             firsts.setdefault(fold(spelling), spelling)
-        return [spelling for folded, spelling in firsts.items() if len(owners[folded]) == 1]
+        return [spelling for spelling in firsts.values() if len(self.alike(spelling)) == 1]
+
+    def alike(self, text: str) -> set[str]:
+        """The values with a spelling that differs from the text only in letter case or spaces."""
+        return self._by_fold.get(fold(text), set())
+
+    @cached_property
+    def _by_fold(self) -> dict[str, set[str]]:
+        values = defaultdict(set)
+        for value, spellings in self._spellings.items():
+            for spelling in spellings:
+                values[fold(spelling)].add(value)
+        return values
 
 
 def as_number(text: str) -> float | None:

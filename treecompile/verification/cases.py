@@ -2,6 +2,8 @@
 
 import math
 from collections.abc import Callable, Iterator, Sequence
+from functools import partial
+from operator import getitem, itemgetter
 from typing import NamedTuple
 
 from treecompile.codegen.vocabulary import Vocabulary, as_number
@@ -30,25 +32,29 @@ class Case(NamedTuple):
 Forms = Callable[[Vocabulary, Value], Sequence[object]]
 
 
+class _Written(dict[Value, Sequence[object]]):
+    """One feature's forms for each value, worked out when first asked for."""
+
+    def __init__(self, feature: Feature, forms: Forms) -> None:
+        self._forms = partial(forms, Vocabulary(feature))
+
+    def __missing__(self, value: Value) -> Sequence[object]:
+        return self.setdefault(value, self._forms(value))
+
+
 def cases(tree: Tree, probes: Sequence[Probe], forms: Forms, *, once: bool = False) -> list[Case]:
     """With `once`, a value's other forms are tried only where it first counts."""
-    vocabularies = [Vocabulary(feature) for feature in tree.schema]
-    known: list[dict[Value, Sequence[object]]] = [{} for _ in tree.schema]
+    written = [_Written(feature, forms) for feature in tree.schema]
     tried = set()
     result = []
     for values, focus in probes:
-        cells = []
-        for vocabulary, written, value in zip(vocabularies, known, values, strict=True):
-            if value not in written:
-                written[value] = forms(vocabulary, value)
-            cells.append(written[value][0])
-        result.append(Case(values, tuple(cells)))
+        cells = tuple(map(itemgetter(0), map(getitem, written, values)))
+        result.append(Case(values, cells))
         if focus is not None and (focus, values[focus]) not in tried:
             if once:
                 tried.add((focus, values[focus]))
-            for form in known[focus][values[focus]][1:]:
-                cells[focus] = form
-                result.append(Case(values, tuple(cells)))
+            for form in written[focus][values[focus]][1:]:
+                result.append(Case(values, (*cells[:focus], form, *cells[focus + 1 :])))
     return result
 
 
@@ -90,7 +96,9 @@ def row_forms(vocabulary: Vocabulary, value: Value) -> list[object]:
     if value is None:
         texts = ["", " ", *feature.missing, *map(str.upper, MISSING_MARKERS)]
     elif isinstance(value, str):
-        texts = [value, f" {value.swapcase()} "]
+        odd = value.swapcase()
+        folds = vocabulary.alike(odd) == {value} and odd not in feature.missing
+        return [value, f" {odd if folds else value} ", *typed]
     elif feature.kind is Kind.NUMBER:
         texts = [repr(value)]
     else:

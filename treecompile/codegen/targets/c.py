@@ -28,7 +28,8 @@ _KEYWORDS = names.reserve("""
 """)
 # Compilers and common headers define these as macros.
 _MACROS = names.reserve("""
-    complex errno far i386 imaginary interface linux near noreturn small stderr stdin stdout sun unix
+    complex errno far i386 imaginary interface linux near noreturn small stderr stdin stdout
+    sun unix
 """)
 _OWN = names.reserve("""
     class class_name classify classify_proba compare features features_missing find is_blank is_nan
@@ -110,7 +111,7 @@ class C(Records):
     def string(self, text: str) -> str:
         if "\0" in text:
             raise TreecompileError(
-                f"C strings end at a NUL character, and {text!r} holds one. Remove it from the table."
+                f"C text cannot hold a NUL character, and {text!r} does. Remove it."
             )
         # Two question marks could start a trigraph.
         return re.sub(r"(?<=\?)\?", r"\\?", literals.quoted(text, _octal))

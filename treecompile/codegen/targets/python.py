@@ -144,7 +144,9 @@ class Python(Scripting):
 
     def shares(self, probabilities: list[str], depth: int) -> str:
         items = [f"{label}: {p}" for label, p in zip(self.labels, probabilities, strict=True)]
-        return self.layout.bracket("{", items, "}", depth, margin=len("return "))
+        return self.layout.bracket(
+            "{", items, "}", depth, margin=len("return "), packed=len(items) > 6
+        )
 
     def call(self, door: Door, part: int, depth: int) -> str:
         arguments = [self.parameters[feature] for feature in door.used[part]]
@@ -172,8 +174,10 @@ class Python(Scripting):
         *special, (usual, _) = [
             (self.string(reason(column, node, branch, because)), test) for because, test in cases
         ]
-        choices = [f"{text} if {test} else" for text, test in special if text != usual]
-        return self.layout.bracket("why.append(", ["\n".join([*choices, usual])], ")", depth)
+        choices = [f"{text}\nif {test}\nelse " for text, test in special if text != usual]
+        if not choices:
+            return f"why.append({usual})"
+        return self.layout.indented("why.append(\n" + "".join(choices) + usual, 1) + "\n)"
 
 
 def _function(door: Door, part: int) -> str:

@@ -10,7 +10,7 @@ from treecompile.codegen.statements import Among
 from treecompile.codegen.target import Door
 from treecompile.codegen.vocabulary import as_number
 from treecompile.ir import Kind
-from treecompile.ir.features import MISSING_MARKERS
+from treecompile.ir.features import MISSING_MARKERS, TIME_STEP
 
 
 class Scripting(Procedural):
@@ -20,6 +20,10 @@ class Scripting(Procedural):
     @cached_property
     def parameters(self) -> list[str]:
         return Namespace(self.reserved).claim_all(self.tree.features, type(self).style)
+
+    @property
+    def has_dates(self) -> bool:
+        return any(column.kind in TIME_STEP for column in self.tree.schema)
 
     def takes_numbers(self, feature: int) -> bool:
         """Whether some category is also a number, as `4` is."""

@@ -187,7 +187,7 @@ class Sql(Target):
     def string(self, text: str) -> str:
         if "\0" in text:
             raise TreecompileError(
-                f"SQL text cannot hold a NUL character, and {text!r} does. Remove it from the table."
+                f"SQL text cannot hold a NUL character, and {text!r} does. Remove it."
             )
         return self.dialect.string(text)
 

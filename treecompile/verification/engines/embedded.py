@@ -78,6 +78,7 @@ def local_spark(sql: Any) -> Any:
     """This process's Spark session. A new one is local, and listens only on loopback."""
     if session := sql.SparkSession.getActiveSession():
         return session
+    os.environ.setdefault("SPARK_LOCAL_IP", "127.0.0.1")
     settings = {
         "spark.master": "local[*]",
         "spark.driver.bindAddress": "127.0.0.1",

@@ -47,8 +47,8 @@ class Postgres:
         answers = f"SELECT {ORDER},\n{expressions}\nFROM ({rows}) AS t"
         # One line of hexadecimal passes through either client unchanged.
         query = (
-            f"SELECT 'answers=' || encode(convert_to(json_agg(a ORDER BY {ORDER})::text, 'UTF8'), 'hex') "
-            f"FROM ({answers}) AS a"
+            f"SELECT 'answers=' || encode(convert_to(json_agg(a ORDER BY {ORDER})::text, 'UTF8'), "
+            f"'hex') FROM ({answers}) AS a"
         )
         script = f"SET client_encoding = 'UTF8'; SET jit = off; BEGIN READ ONLY; {query};\n\n"
         with scratch_folder({}) as folder:
