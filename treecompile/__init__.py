@@ -1,1 +1,33 @@
 """Compile a table into a decision tree that you can read and commit as code."""
+
+from treecompile.api import (
+    emit,
+    evaluate,
+    from_sklearn,
+    load,
+    predict,
+    predict_proba,
+    save,
+    train,
+    verify,
+)
+from treecompile.interpreter import explain, interpret
+from treecompile.ir import TreecompileError
+from treecompile.views.display import Tree
+
+__version__ = "0.1.0"
+__all__ = [
+    "Tree",
+    "TreecompileError",
+    "emit",
+    "evaluate",
+    "explain",
+    "from_sklearn",
+    "interpret",
+    "load",
+    "predict",
+    "predict_proba",
+    "save",
+    "train",
+    "verify",
+]

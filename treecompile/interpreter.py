@@ -40,8 +40,11 @@ def interpret(tree: Tree, record: Record) -> Label:
 def explain(tree: Tree, record: Record) -> tuple[Label, list[str]]:
     """The label for one record, and the conditions that led to it."""
     values = read_record(tree, record)
-    reasons = [reason(tree.schema[step.node.feature], *step) for step in walk(tree, values)]
-    return tree.classes[find_leaf(tree, values).winner], reasons
+    return tree.classes[find_leaf(tree, values).winner], reasons(tree, values)
+
+
+def reasons(tree: Tree, values: list[Value]) -> list[str]:
+    return [reason(tree.schema[step.node.feature], *step) for step in walk(tree, values)]
 
 
 def find_leaf(tree: Tree, values: list[Value]) -> Leaf:

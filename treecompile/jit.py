@@ -2,7 +2,7 @@
 
 import zlib
 from collections.abc import Callable
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, suppress
 from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar, cast
@@ -12,24 +12,24 @@ from numba.core import event
 from numba.extending import register_jitable
 
 Function = TypeVar("Function", bound=Callable[..., Any])
+_OPTIONS: dict[str, Any] = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
 
 
 def kernel(function: Function) -> Function:
     """A loop that Python calls."""
     # Numba names its cache files after the function, and notices edits to that one file only.
     function.__qualname__ += _fingerprint(Path(function.__code__.co_filename).parent)
-    compiled = numba.njit(nogil=True, error_model="numpy", no_cfunc_wrapper=True)(function)
-    try:
+    compiled = numba.njit(**_OPTIONS)(function)
+    # Where neither the install nor the user's cache folder is writable, each run compiles.
+    with suppress(RuntimeError):
         compiled.enable_caching()
-    except RuntimeError:
-        pass  # Neither the install nor the user's cache folder is writable: compile on each run.
     return cast(Function, compiled)
 
 
 def inlined(function: Function) -> Function:
     """A piece of the kernels in its folder. It counts no references, so it returns no array."""
     jitable = register_jitable(error_model="numpy", forceinline=True, _nrt=False)
-    return cast(Function, jitable(function))
+    return jitable(function)
 
 
 def on_compile(callback: Callable[[], None]) -> AbstractContextManager[None]:

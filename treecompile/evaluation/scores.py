@@ -37,6 +37,8 @@ class Scores:
     leaves: int
     importance: dict[str, float]
     curve: tuple[CurvePoint, ...] = ()
+    # What reading the tables skipped, left out, merged or assumed.
+    notes: tuple[str, ...] = ()
 
     @property
     def rows(self) -> int:

@@ -1,6 +1,7 @@
 """A whole tree, checked when it is built."""
 
 import math
+from functools import cached_property
 
 from msgspec import Struct
 
@@ -40,21 +41,21 @@ class Tree(Struct, frozen=True, dict=True, omit_defaults=True, forbid_unknown_fi
         if self.origin is not None:
             require(0 <= (self.origin.accuracy or 0) <= 1, "the accuracy is not from 0 to 1")
 
-    @property
+    @cached_property
     def features(self) -> tuple[str, ...]:
         """The names of the features, in table order."""
         return tuple(feature.name for feature in self.schema)
 
-    @property
+    @cached_property
     def tested(self) -> tuple[int, ...]:
         """The positions of the features that some node tests."""
         return tuple(sorted({node.feature for node in self.nodes if not isinstance(node, Leaf)}))
 
-    @property
+    @cached_property
     def leaf_count(self) -> int:
         return sum(isinstance(node, Leaf) for node in self.nodes)
 
-    @property
+    @cached_property
     def depth(self) -> int:
         """The number of tests on the longest path."""
         depths = [0] * len(self.nodes)

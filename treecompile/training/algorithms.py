@@ -1,14 +1,18 @@
 """Each algorithm as a configuration of the one grower and the one pruner."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
 from treecompile.training.pruning.prices import CostComplexity, ErrorBased, Pruning, Unpruned
 from treecompile.training.rules import Rules
 from treecompile.training.settings import Settings
 
-_CONFIDENCES = (0.5, 0.35, 0.25, 0.15, 0.1, 0.05, 0.02, 0.01, 1e-3, 1e-4, 1e-5, 1e-7, 1e-10)
-_ERROR_BASED = tuple(map(ErrorBased, _CONFIDENCES))
-_COST_COMPLEXITY = tuple(CostComplexity(0.4 * 1.5**step) for step in range(16))
+# A leaf's price in rows. The lowest keeps every split that corrects a row.
+_LADDER = tuple(CostComplexity(0.4 * 1.5**step) for step in range(16))
+_ID3 = Rules(match_charge=True)
+_C45 = Rules(gain_ratio=True, quorum=2, cut_charge=1)
+_CART = Rules(gini=True, subsets=True, match_charge=True)
+_ENTROPY = Rules(subsets=True, match_charge=True, cut_charge=0.5)
 
 
 @dataclass(frozen=True)
@@ -17,26 +21,33 @@ class Recipe:
 
     growths: tuple[Rules, ...]
     prunings: tuple[Pruning, ...]
+    # The smallest tree wins if its errors are within this many standard errors of the fewest.
+    tolerance: float = 0.5
+    # The ways of growing that lookahead tries at each node.
+    rivals: tuple[Rules, ...] = ()
 
 
 _RECIPES = {
-    "id3": Recipe((Rules(match_charge=True),), _ERROR_BASED),
-    "c45": Recipe((Rules(gain_ratio=True, quorum=2, cut_charge=1),), (ErrorBased(0.25),)),
-    "cart": Recipe((Rules(gini=True, subsets=True, match_charge=True),), _COST_COMPLEXITY),
-    "auto": Recipe((Rules(subsets=True, cut_charge=1, match_charge=True),), _ERROR_BASED),
+    "id3": Recipe((_ID3,), _LADDER, tolerance=0.75),
+    "c45": Recipe((_C45,), (ErrorBased(0.25),)),
+    "cart": Recipe((_CART,), _LADDER),
+    "auto": Recipe((_ENTROPY,), _LADDER, rivals=(_ENTROPY, replace(_ENTROPY, gini=True))),
 }
 
 
-def recipe_for(settings: Settings, exact: bool, has_categories: bool) -> Recipe:
-    """An `exact` tree fits every row that can be told apart."""
-    recipe = _RECIPES[settings.algorithm]
-    growths = [
-        replace(rules, min_leaf=int(settings.min_leaf or 1), max_depth=settings.max_depth)
-        for rules in recipe.growths
-    ]
-    if settings.max_leaves is not None:
+def recipe_for(settings: Settings, has_categories: bool) -> Recipe:
+    recipe, exact = _RECIPES[settings.algorithm], settings.prune == "none"
+
+    def fitted(growths: Iterable[Rules]) -> tuple[Rules, ...]:
+        min_leaf, max_depth = int(settings.min_leaf or 1), settings.max_depth
+        growths = (replace(rules, min_leaf=min_leaf, max_depth=max_depth) for rules in growths)
+        if exact:
+            growths = (replace(r, quorum=0, cut_charge=0, match_charge=False) for r in growths)
+        return tuple(dict.fromkeys(growths))
+
+    growths = list(recipe.growths)
+    if settings.max_leaves is not None and has_categories:
         # A branch for each category can spend the whole budget, so two-way splits compete.
-        growths += [replace(rules, subsets=True) for rules in growths if has_categories]
-    if exact:
-        growths = [replace(rules, quorum=0, cut_charge=0, match_charge=False) for rules in growths]
-    return Recipe(tuple(dict.fromkeys(growths)), (Unpruned(),) if exact else recipe.prunings)
+        growths += [replace(rules, subsets=True) for rules in growths]
+    prunings = (Unpruned(),) if exact else recipe.prunings
+    return Recipe(fitted(growths), prunings, recipe.tolerance, fitted(recipe.rivals))

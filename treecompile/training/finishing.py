@@ -3,27 +3,37 @@
 import math
 import sys
 from collections.abc import Sequence
+from itertools import repeat
 
-from treecompile.ir import Feature, Kind, Leaf, Match, Node, Presence, Threshold
+from treecompile.ir import Feature, Kind, Leaf, Match, Node, Origin, Presence, Threshold, Tree
+from treecompile.tables.dataset import Dataset
 from treecompile.training.draft import Draft
+from treecompile.training.learner import Learned
 
 _FIELDS = ("feature", "first", "width", "missing", "unseen", "start", "stop")
 # Each timestamp cut falls on the roundest of these that the gap holds: a day, an hour, a minute.
 _ROUND_SECONDS = (86_400, 3_600, 60)
 
 
-def to_nodes(draft: Draft, schema: Sequence[Feature], unit: int | None) -> tuple[Node, ...]:
+def to_tree(learned: Learned, dataset: Dataset, algorithm: str, unit: int | None) -> Tree:
     """`unit` is the weight of a plain row, or None if the rows were not weighted."""
+    accuracy = None if learned.accuracy is None else round(learned.accuracy, 4)
+    nodes = _nodes(learned.draft, dataset.schema, unit)
+    origin = Origin(algorithm, accuracy, learned.held_out)
+    return Tree(dataset.schema, dataset.classes, nodes, dataset.label, origin=origin)
+
+
+def _nodes(draft: Draft, schema: Sequence[Feature], unit: int | None) -> tuple[Node, ...]:
     leaves = ~draft.splits
     counts = map(tuple, draft.counts[leaves].tolist())
-    weights = map(tuple, (draft.weights[leaves] / unit).tolist()) if unit else None
+    weights = map(tuple, (draft.weights[leaves] / unit).tolist()) if unit else repeat(None)
     records = zip(
         *(draft.nodes[name].tolist() for name in _FIELDS), *draft.gaps.T.tolist(), strict=True
     )
     nodes: list[Node] = []
     for feature, first, width, missing, unseen, start, stop, low, high in records:
         if not width:
-            nodes.append(Leaf(next(counts), weights and next(weights)))
+            nodes.append(Leaf(next(counts), next(weights)))
         elif stop:
             groups: list[list[str]] = [[] for _ in range(width)]
             for code, branch in draft.listing[start:stop].tolist():

@@ -12,8 +12,9 @@ from treecompile.training.algorithms import Recipe, recipe_for
 from treecompile.training.draft import Draft
 from treecompile.training.folds import Fold, stratified_folds
 from treecompile.training.growth.local import Nursery
+from treecompile.training.lookahead import look_ahead
 from treecompile.training.pruning.prices import Pruning
-from treecompile.training.pruning.pruner import splits_to_keep
+from treecompile.training.pruning.pruner import price_of, prune
 from treecompile.training.rules import Rules
 from treecompile.training.selection import HeldOut, select, try_prunings
 from treecompile.training.settings import Settings
@@ -21,16 +22,12 @@ from treecompile.training.table import Table
 
 Progress = Callable[[str], None]
 
-SMALL_TABLE_ROWS = 100
-_DECISION_TABLE_NUMBERS = 20
 _TEN_FOLD_ROWS = 10_000
 _ENOUGH_HELD_OUT = 30_000
 
 
 class Learned(NamedTuple):
     draft: Draft
-    # Why the tree was left exact, if it was.
-    exact: str | None
     # The training rows that the tree gets wrong but got right before it was pruned.
     given_up: int
     # From the folds that chose the pruning, if any did. A large table holds out only some.
@@ -38,26 +35,30 @@ class Learned(NamedTuple):
     held_out: bool = False
 
 
-def learn(nursery: Nursery, rows: Ints, settings: Settings, progress: Progress) -> Learned:
+def learn(
+    nursery: Nursery, rows: Ints, settings: Settings, progress: Progress = lambda _: None
+) -> Learned:
     table = nursery.table
-    exact = why_exact(table, rows, settings)
-    recipe = recipe_for(settings, exact is not None, not table.ordered.all())
+    recipe = recipe_for(settings, not table.ordered.all())
     choices = [(rules, pruning) for rules in recipe.growths for pruning in recipe.prunings]
     accuracy, held_out = None, False
     if len(recipe.prunings) > 1:
         progress("Choosing how hard to prune")
         folds, held_out = plan_folds(table, rows)
         results = [_try(nursery, folds, rules, recipe, settings) for rules in recipe.growths]
-        best, accuracy = select(np.concatenate(results, axis=1))
+        best, accuracy = select(np.concatenate(results, axis=1), recipe.tolerance)
         choices = [choices[best]]
 
     def finish(rules: Rules, pruning: Pruning) -> tuple[float, Learned]:
+        progress("Growing the tree")
         grown = nursery.grow([rows], rules).subtree()
-        draft = grown.subtree(keep=splits_to_keep(grown, pruning, table.unit, settings.max_leaves))
-        learned = Learned(draft, exact, grown.rows_right - draft.rows_right, accuracy, held_out)
-        return pruning.prices(draft, table.unit)[~draft.splits].sum(), learned
+        if recipe.rivals:
+            progress("Looking for better splits")
+            grown = look_ahead(nursery, rows, grown, recipe.rivals, pruning, settings.max_leaves)
+        draft = prune(grown, pruning, table.unit, settings.max_leaves)
+        learned = Learned(draft, grown.rows_right - draft.rows_right, accuracy, held_out)
+        return price_of(draft, pruning, table.unit), learned
 
-    progress("Growing the tree")
     return min((finish(*choice) for choice in choices), key=lambda priced: priced[0])[1]
 
 
@@ -66,32 +67,6 @@ def plan_folds(table: Table, rows: Ints) -> tuple[list[Fold], bool]:
     folds = min(10 if len(rows) < _TEN_FOLD_ROWS else 5, len(rows))
     used = min(folds, math.ceil(_ENOUGH_HELD_OUT * folds / len(rows)))
     return stratified_folds(rows, table.labels, folds, used), used < folds
-
-
-def why_exact(table: Table, rows: Ints, settings: Settings) -> str | None:
-    if settings.prune == "none":
-        return "--prune none"
-    if settings.algorithm == "c45":
-        return None
-    if len(rows) < SMALL_TABLE_ROWS:
-        return f"fewer than {SMALL_TABLE_ROWS} rows"
-    return "a decision table" if _is_decision_table(table, rows) else None
-
-
-def _is_decision_table(table: Table, rows: Ints) -> bool:
-    """Whether the rows list every combination of the features' values exactly once."""
-    combination, combinations = np.zeros(len(rows), np.int64), 1
-    for column, ordered in zip(table.values, table.ordered, strict=True):
-        # The first rows are enough to rule out nearly every table with a measurement in it.
-        for some in (rows[:1000], rows):
-            values, codes = np.unique(column[some], return_inverse=True)
-            if ordered and len(values) > _DECISION_TABLE_NUMBERS:
-                return False
-        combinations *= len(values)
-        if len(rows) % combinations:
-            return False
-        combination = combination * len(values) + codes
-    return combinations == len(rows) and bool(np.bincount(combination).max() == 1)
 
 
 def _try(

@@ -29,7 +29,7 @@ class Rules:
 
     @property
     def criterion(self) -> Criterion:
-        return Criterion(self.gini, self.min_leaf, self.quorum)
+        return Criterion(self.gini, self.min_leaf, self.quorum, self.cut_charge > 0)
 
     def can_split(self, counts: Ints, depths: Ints) -> Flags:
         sizes = counts.sum(axis=1)
@@ -50,6 +50,12 @@ class Rules:
             merit = np.where(stuck, merit, ratio)
         best = merit.max(axis=0)
         return np.where(best > -np.inf, (merit >= best - tie).argmax(axis=0), NO_SPLIT)
+
+    def leeway(self, totals: Ints, sizes: Ints) -> Floats:
+        """How far below a node's best cut another may gain, and still matter to the choice."""
+        if self.gain_ratio:
+            return np.full(len(sizes), np.inf)
+        return self.cut_charge * np.log2(sizes) * totals.sum(axis=1) / sizes  # type: ignore[no-any-return]
 
     def _charge(self, choices: Floats, ordered: Flags, totals: Ints) -> Floats:
         charge = np.zeros_like(choices)

@@ -10,8 +10,6 @@ from treecompile.training.draft import Draft
 from treecompile.training.pruning.prices import Pruning
 from treecompile.training.pruning.pruner import answers, count_leaves, splits_to_keep
 
-# The smallest tree wins if its errors are within this many standard errors of the fewest.
-_TOLERANCE = 0.5
 LEAVES, WRONG_WEIGHT, WEIGHT, WRONG_ROWS, ROWS = range(5)
 
 
@@ -39,18 +37,19 @@ def try_prunings(
     return np.array(results, np.float64)
 
 
-def select(results: Floats) -> tuple[int, float]:
+def select(results: Floats, tolerance: float) -> tuple[int, float]:
     """The best candidate in `results[fold, candidate, figure]`, and the accuracy to expect.
 
     For that accuracy, each fold is scored with the candidate that the other folds would choose.
     """
     total = results.sum(axis=0)
-    scored = sum(fold[_best(total - fold if len(results) > 1 else total)] for fold in results)
-    return _best(total), float(1 - scored[WRONG_ROWS] / scored[ROWS])  # type: ignore[index]
+    others = total - results if len(results) > 1 else results
+    scored = results[np.arange(len(results)), [_best(rest, tolerance) for rest in others]]
+    return _best(total, tolerance), float(1 - scored[:, WRONG_ROWS].sum() / scored[:, ROWS].sum())
 
 
-def _best(results: Floats) -> int:
+def _best(results: Floats, tolerance: float) -> int:
     error = results[:, WRONG_WEIGHT] / results[:, WEIGHT]
     least = error.min()
-    near = error <= least + _TOLERANCE * np.sqrt(least * (1 - least) / results[0, ROWS])
+    near = error <= least + tolerance * np.sqrt(least * (1 - least) / results[0, ROWS])
     return int(np.lexsort((error, results[:, LEAVES], ~near))[0])

@@ -30,7 +30,7 @@ def row_weights(dataset: Dataset, class_weight: ClassWeight | None) -> tuple[Int
     if not whole or weights.sum() > _MOST_WHOLE_WEIGHT / UNIT:
         weights = weights / weights.max()
         weights /= weights.mean()
-    totals = np.bincount(dataset.labels, weights, len(dataset.classes))
+    totals = np.bincount(dataset.labels, weights, len(dataset.classes)).astype(np.float64)
     return in_units(
         weights * class_factors(dataset.classes, totals, class_weight)[dataset.labels]
     ), UNIT
@@ -57,9 +57,10 @@ def class_factors(
 def _find_class(classes: Sequence[Label], label: object) -> int:
     if label in classes:
         return classes.index(label)
-    spelt = {str(label), f"{label}.0"}
-    for same in (lambda text: text in spelt, lambda text: fold(text) == fold(str(label))):
-        matches = [index for index, known in enumerate(classes) if same(str(known))]
+    # The command line gives every label as text.
+    for spell in (str, fold):
+        wanted = {spell(str(label)), spell(f"{label}.0")}
+        matches = [index for index, known in enumerate(classes) if spell(str(known)) in wanted]
         if len(matches) == 1:
             return matches[0]
     shown = ", ".join(map(repr, classes[:10])) + ", ..." * (len(classes) > 10)

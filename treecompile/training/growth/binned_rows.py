@@ -19,7 +19,6 @@ from treecompile.training.table import Table
 from treecompile.workers import Workers
 
 _SAMPLE_ROWS = 20_000
-NO_EDGES = np.empty(0)
 UNWEIGHTED = np.empty(0, np.int64)
 
 
@@ -42,7 +41,7 @@ class Bins(NamedTuple):
         sample = np.sort(np.random.RandomState(0).randint(len(table), size=_SAMPLE_ROWS))
 
         def fill(feature: int) -> None:
-            column, ends = table.values[feature], NO_EDGES
+            column, ends = table.values[feature], np.empty(0)
             if table.ordered[feature]:
                 ends = edges[feature] if edges else find_edges(column[sample])
             put_in_bins(column, ends, widths[feature] - 1, bins.numbers[feature])

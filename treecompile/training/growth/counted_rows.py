@@ -25,7 +25,7 @@ class CountedRows(ABC):
     def sharpen(self, step: Draft, chosen: Ints, cells: Cells) -> Draft:
         """Turns cuts between bins into cuts between values."""
 
-    def score(self, totals: Ints, sizes: Ints) -> Floats:
+    def score(self, totals: Ints, sizes: Ints, leeway: Floats) -> Floats:
         self._totals, self._sizes, self._histograms = totals, sizes, self.count()
 
         def search(feature: int) -> Floats:

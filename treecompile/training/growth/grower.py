@@ -4,7 +4,7 @@ from typing import Protocol
 
 import numpy as np
 
-from treecompile.arrays import Flags, Floats, Ints
+from treecompile.arrays import Floats, Ints
 from treecompile.training.draft import Draft, graft
 from treecompile.training.rules import NO_SPLIT
 from treecompile.training.search.criteria import GAIN
@@ -16,7 +16,7 @@ class Source(Protocol):
 
     splitter: Splitter
 
-    def score(self, totals: Ints, sizes: Ints) -> Floats:
+    def score(self, totals: Ints, sizes: Ints, leeway: Floats) -> Floats:
         """What the search finds for each feature and node."""
 
     def split(self, chosen: Ints) -> Draft:
@@ -33,9 +33,9 @@ def grow(
     *,
     least_rows: int = 0,
     most_leaves: int | None = None,
-    banned: Flags | None = None,
+    skips: Ints | None = None,
 ) -> Draft:
-    """Splits `roots` until the rules say stop. A root may not use its `banned[feature, root]`."""
+    """Splits `roots` until the rules say stop. Each passes over its `skips` best features."""
     rules, ordered = source.splitter.rules, source.splitter.ordered
     places = np.arange(len(depths))
     counts, totals = roots.counts, roots.weights
@@ -43,12 +43,16 @@ def grow(
     end, leaves = len(places), len(places)
     while True:
         sizes = counts.sum(axis=1)
-        found = source.score(totals, sizes)
+        leeway = rules.leeway(totals, sizes) if skips is None else np.full(len(sizes), np.inf)
+        found = source.score(totals, sizes, leeway)
         if not grafts:
             found[GAIN, :, ~rules.can_split(counts, depths)] = -np.inf
-            if banned is not None:
-                found[GAIN][banned] = -np.inf
         chosen = rules.choose(found, ordered, totals, sizes)
+        while skips is not None and len(again := np.flatnonzero(skips > 0)):
+            skips = skips - 1
+            found[GAIN, chosen[again], again] = -np.inf
+            chosen = rules.choose(found, ordered, totals, sizes)
+        skips = None
         if (chosen == NO_SPLIT).all():
             break
         step = source.split(chosen)

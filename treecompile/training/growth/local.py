@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from treecompile.arrays import Flags, Ints
+from treecompile.arrays import Ints
 from treecompile.training.draft import Draft, graft
 from treecompile.training.growth.binned_rows import BinnedRows, Bins
 from treecompile.training.growth.grower import grow
@@ -33,9 +33,9 @@ class Nursery:
         roots: Sequence[Ints],
         rules: Rules,
         depths: Ints | None = None,
-        banned: Flags | None = None,
+        skips: Ints | None = None,
     ) -> Draft:
-        """One tree for each array of rows. See `grow` for `banned`."""
+        """One tree for each array of rows. See `grow` for `skips`."""
         splitter = Splitter(rules, self.table.ordered)
         depths = np.zeros(len(roots), np.int64) if depths is None else depths
         leaves = self._leaves(roots)
@@ -43,7 +43,7 @@ class Nursery:
         waiting: list[tuple[int, Ints, int]] = []
         end = len(roots)
         for root, rows in enumerate(roots):
-            if len(rows) <= EXACT_ROWS or banned is not None or self._bins is None:
+            if len(rows) <= EXACT_ROWS or skips is not None or self._bins is None:
                 waiting.append((root, rows, depths[root]))
                 continue
             source = BinnedRows(self.table, self._bins, rows, splitter, self.workers)
@@ -62,9 +62,9 @@ class Nursery:
         def finish(batch: Sequence[tuple[int, Ints, int]]) -> tuple[Ints, Draft]:
             places, parts, levels = map(list, zip(*batch, strict=True))
             source = SortedRows(self.table, parts, splitter, self.workers)
-            bans = None if banned is None else banned[:, places]
+            passed = None if skips is None else skips[places]
             return np.array(places), grow(
-                source, self._leaves(parts), np.array(levels), banned=bans
+                source, self._leaves(parts), np.array(levels), skips=passed
             )
 
         batches = list(self._batches(waiting))

@@ -41,10 +41,20 @@ class SortedRows:
 
         self._arrange: Callable[[Ints, bool], None] = sort
 
-    def score(self, totals: Ints, sizes: Ints) -> Floats:
+    def score(self, totals: Ints, sizes: Ints, leeway: Floats) -> Floats:
         features, stride = self._entries.shape
         begins = np.arange(features)[:, None] * stride + self._starts[:-1]
-        level = Level(self._entries.ravel(), begins, begins + sizes, self._amounts, totals, sizes)
+        bars = np.full(len(sizes), -np.inf)
+        level = Level(
+            self._entries.ravel(),
+            begins,
+            begins + sizes,
+            self._amounts,
+            totals,
+            sizes,
+            bars,
+            leeway,
+        )
         found = nothing_found(features, len(sizes))
 
         def search(group: Ints) -> None:

@@ -9,13 +9,27 @@ from treecompile.training.pruning.budget import within_budget
 from treecompile.training.pruning.prices import Pruning
 
 
+def prune(draft: Draft, pruning: Pruning, unit: int, budget: int | None) -> Draft:
+    return draft.subtree(keep=splits_to_keep(draft, pruning, unit, budget))
+
+
 def splits_to_keep(draft: Draft, pruning: Pruning, unit: int, budget: int | None) -> Flags:
     prices = pruning.prices(draft, unit)
-    keep = np.zeros(len(prices), np.bool_)
-    _choose(draft.nodes, prices.copy(), pruning.margin, keep)
+    keep, _ = cheapest(draft, prices, pruning.margin)
     if budget is not None and count_leaves(draft, keep) > budget:
         return within_budget(draft, keep, prices, budget)
     return keep
+
+
+def cheapest(draft: Draft, prices: Floats, margin: float) -> tuple[Flags, Floats]:
+    """The splits that make the leaves cheapest, and what each node's subtree then costs."""
+    keep, totals = np.zeros(len(prices), np.bool_), prices.copy()
+    _choose(draft.nodes, totals, margin, keep)
+    return keep, totals
+
+
+def price_of(draft: Draft, pruning: Pruning, unit: int) -> float:
+    return float(pruning.prices(draft, unit)[~draft.splits].sum())
 
 
 def count_leaves(draft: Draft, keep: Flags) -> int:

@@ -26,6 +26,8 @@ class Criterion(NamedTuple):
     min_leaf: int
     # C4.5's demand for two branches with at least this many rows.
     quorum: int
+    # Whether to report how many cuts there were to choose from.
+    counts_cuts: bool
     n_log_n: Floats = N_LOG_N
 
 

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from treecompile.arrays import Ints
+from treecompile.arrays import Floats, Ints
 from treecompile.jit import inlined
 
 ROW_BITS, LABEL_BITS = 26, 10
@@ -31,6 +31,10 @@ class Level(NamedTuple):
     # By node: the weight of each class, and the number of training rows.
     totals: Ints
     sizes: Ints
+    # By node: the gain that a cut must reach to matter. A search raises it to its own gain less
+    # the leeway. Threads may overwrite each other's bars, since any of them is safe.
+    bars: Floats
+    leeway: Floats
 
 
 @inlined

@@ -6,10 +6,11 @@ from typing import NamedTuple
 import numpy as np
 
 from treecompile.arrays import Floats, Ints
-from treecompile.jit import kernel
+from treecompile.jit import inlined, kernel
 from treecompile.training.search.entries import MISSING_CODE, Level, entry
 
 ORDERED_BINS = 256
+_GRID = 4096
 
 
 def find_edges(sample: Floats) -> Floats:
@@ -24,15 +25,37 @@ def find_edges(sample: Floats) -> Floats:
 @kernel
 def put_in_bins(column: Floats, edges: Floats, missing_bin: int, bins: Ints) -> None:
     """With no edges, the values are category codes, which are their own bins."""
+    if len(edges) == 0:
+        for row in range(len(column)):
+            bins[row] = missing_bin if np.isnan(column[row]) else column[row]
+        return
+    # An even grid over the edges leaves only a step or two of binary search for most columns.
+    low, high = np.inf, -np.inf
+    for edge in edges:
+        if np.isfinite(edge):
+            low, high = min(low, edge), max(high, edge)
+    scale = _GRID / (high - low)
+    below = np.zeros(_GRID + 2, np.int64)
+    for edge in edges:
+        below[_grid_cell(edge, low, scale) + 1] += edge < np.inf
+    halvings = 0
+    for cell in range(1, _GRID + 2):
+        while below[cell] >> halvings:
+            halvings += 1
+        below[cell] += below[cell - 1]
     for row in range(len(column)):
         value = column[row]
-        if len(edges):
-            at = 0
-            for step in (128, 64, 32, 16, 8, 4, 2, 1):
-                at += step * (edges[np.uint64(at + step - 1)] < value)
-            bins[row] = at if value == value else missing_bin
-        else:
-            bins[row] = value if value == value else missing_bin
+        at = below[_grid_cell(value, low, scale)]
+        for shift in range(halvings - 1, -1, -1):
+            edge = edges[np.uint64(min(at + (1 << shift), len(edges)) - 1)]
+            at += np.int64(edge < value) << shift
+        bins[row] = missing_bin if np.isnan(value) else at
+
+
+@inlined
+def _grid_cell(value: float, low: float, scale: float) -> np.uint32:
+    place = (value - low) * scale
+    return np.uint32(min(place, _GRID) if place > 0 else 0)
 
 
 @kernel
@@ -77,6 +100,6 @@ class Cells(NamedTuple):
         entries = entry(codes, self.labels.astype(np.int64), np.arange(len(codes)))
         bounds = np.searchsorted(self.nodes, np.arange(len(sizes) + 1))
         amounts = np.column_stack([self.weights, self.rows])
-        return Level(
-            entries, bounds[None, :-1].copy(), bounds[None, 1:].copy(), amounts, totals, sizes
-        )
+        begins, ends = bounds[None, :-1].copy(), bounds[None, 1:].copy()
+        no_bars = np.full(len(sizes), -np.inf)
+        return Level(entries, begins, ends, amounts, totals, sizes, no_bars, -no_bars)

@@ -87,8 +87,8 @@ def partition(entries: Ints, features: Ints, size: int, slots: Ints, starts: Int
     cursors = np.empty(len(starts), np.int64)
     for feature in features:
         column = entries[feature]
-        for slot in range(len(starts)):
-            cursors[slot] = starts[slot]
+        for at in range(len(starts)):
+            cursors[at] = starts[at]
         for at in range(size):
             slot = np.uint32(slots[row_of(column[at])])
             moved[np.uint64(cursors[slot])] = column[at]

@@ -1,0 +1,5 @@
+"""`python -m treecompile`."""
+
+from treecompile.cli import main
+
+main()

@@ -1,0 +1,5 @@
+"""The command line: Typer commands and terminal output."""
+
+from treecompile.cli.app import main
+
+__all__ = ["main"]

@@ -1,0 +1,83 @@
+"""Gathers the commands, and turns every failure into one message and an exit code."""
+
+import io
+import os
+import sys
+from typing import Annotated
+
+import typer
+
+import treecompile
+from treecompile.cli.compile import compile_
+from treecompile.cli.evaluate import evaluate
+from treecompile.cli.options import expand_groups
+from treecompile.cli.predict import predict
+from treecompile.cli.show import show
+from treecompile.cli.terminal import tell
+from treecompile.cli.train import train
+from treecompile.cli.verify import verify
+from treecompile.ir import TreecompileError
+
+BAD_INPUT = 2
+
+app = typer.Typer(
+    add_completion=False,
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+)
+for command in (compile_, train, predict, verify, show, evaluate):
+    app.command(command.__name__.rstrip("_"))(expand_groups(command))
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        print(f"treecompile {treecompile.__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _program(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, help="Print the version and exit.")
+    ] = False,
+) -> None:
+    """Compile a table into a decision tree that you can read and commit as code.
+
+    \b
+    Examples:
+      treecompile compile loans.csv --label approved -o loans.py
+      treecompile show loans.csv --label approved -o report.html
+    """
+
+
+def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper) and not sys.stdout.isatty():
+        # Results are the same bytes in a file or a pipe, whatever the locale.
+        sys.stdout.reconfigure(encoding="utf-8", newline="\n")
+    elif isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")
+    try:
+        try:
+            app(prog_name="treecompile")
+        finally:
+            sys.stdout.flush()
+    except TreecompileError as error:
+        _fail(str(error))
+    except MemoryError:
+        _fail("Out of memory. Use fewer rows or columns, or train on a cluster with --scheduler.")
+    except OSError as error:
+        # Python would otherwise try the same flush again as it exits.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        if not isinstance(error, BrokenPipeError):
+            _fail(f"Cannot use {error.filename or 'standard output'}: {error.strerror or error}.")
+    except Exception as error:
+        if sys.flags.dev_mode:
+            raise
+        _fail(f"A fault in treecompile itself: {error!r}. PYTHONDEVMODE=1 shows where.")
+
+
+def _fail(message: str) -> None:
+    tell(f"Error: {message}")
+    sys.exit(BAD_INPUT)

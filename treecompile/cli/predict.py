@@ -1,0 +1,63 @@
+"""`treecompile predict`."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from treecompile.cli.options import FileFlags, Model, Threads, split_commas
+from treecompile.cli.paths import check_outputs, open_model, or_standard_output
+from treecompile.cli.sources import working
+from treecompile.cli.summary import line
+from treecompile.cli.terminal import tell
+from treecompile.keywords import table_options
+from treecompile.views.words import counted
+
+
+def predict(
+    model: Model,
+    table: Annotated[str, Argument(metavar="TABLE", help="The rows; - is standard input.")],
+    flags: FileFlags,
+    output: Annotated[
+        Path | None,
+        Option("--output", "-o", metavar="FILE", help="A .csv, .parquet or .jsonl file."),
+    ] = None,
+    keep: Annotated[
+        list[str] | None, Option(metavar="A,B", help="Copy these columns to the result.")
+    ] = None,
+    proba: Annotated[bool, Option("--proba", help="Add each class's probability.")] = False,
+    explain: Annotated[bool, Option("--explain", help="Add the conditions met.")] = False,
+    raw: Annotated[
+        bool, Option("--raw", help="Do not guard CSV cells that look like formulas.")
+    ] = False,
+    threads: Threads = None,
+) -> None:
+    """Predict a label for each row of a table.
+
+    \b
+    Examples:
+      treecompile predict loans.json new.csv
+      treecompile predict loans.json new.csv --keep id --proba --explain -o scored.csv
+    """
+    output = or_standard_output(output)
+    check_outputs([output], [model, table])
+    tree, options = open_model(model), table_options(flags.keywords())
+    with working("Predicting"):
+        from treecompile.scoring.results import Results
+        from treecompile.tables.scoring import read_batches
+        from treecompile.tables.writing import write_results
+        from treecompile.workers import Workers
+
+        results = Results(tree, proba, explain)
+        batches = read_batches(table, tree, options, split_commas(keep or []))
+        with Workers(threads) as workers:
+            notes = write_results(results.frames(batches, workers), output, raw)
+    tell(
+        line("Predicted", counted(results.rows, "row")),
+        *(
+            line("Unseen", f"{name}: {counted(rows, 'row')} with a value that training never saw")
+            for name, rows in results.unseen.items()
+        ),
+        *(line("Note", note) for note in (*results.notes, *notes)),
+        *([line("Wrote", str(output))] if output else []),
+    )

@@ -1,0 +1,58 @@
+"""Gets a tree from a command's SOURCE, training first if it is a table."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from treecompile.api import open_trainer
+from treecompile.cli.options import FileFlags, TrainingFlags
+from treecompile.cli.paths import open_source
+from treecompile.cli.summary import summarize
+from treecompile.cli.terminal import Progress, tell
+from treecompile.evaluation.outcome import Outcome
+from treecompile.interpreter import Value
+from treecompile.ir import Tree, TreecompileError
+
+
+def tree_from(
+    source: str, label: str | None, flags: TrainingFlags
+) -> tuple[Tree, list[list[Value]]]:
+    """The tree and, if it was just trained, some real rows."""
+    opened = open_source(source)
+    if isinstance(opened, Tree):
+        refuse_training(source, flags, label)
+        return opened, []
+    outcome = train_on(opened, label, flags)
+    return outcome.tree, outcome.sample
+
+
+def train_on(table: object, label: str | None, flags: TrainingFlags) -> Outcome:
+    keywords = flags.keywords()
+    with working("Reading the table") as progress:
+        from treecompile.evaluation.summary import train_and_measure
+
+        with open_trainer(table, label, None, keywords) as trainer:
+            outcome = train_and_measure(trainer, progress)
+    tell(*summarize(outcome))
+    return outcome
+
+
+def refuse_training(
+    source: str, flags: TrainingFlags, label: str | None = None, *, reads_table: bool = False
+) -> None:
+    allowed = vars(FileFlags()) if reads_table else ()
+    given = [name for name in flags.given() if name not in allowed] + ["label"] * bool(label)
+    if given:
+        raise TreecompileError(
+            f"{source} is a saved model, so --{given[0].replace('_', '-')} cannot change it. "
+            "Leave that out, or give the table to train on."
+        )
+
+
+@contextmanager
+def working(stage: str) -> Iterator[Progress]:
+    """Shows the progress of work that runs kernels."""
+    with Progress(stage) as progress:
+        from treecompile.jit import on_compile
+
+        with on_compile(progress.compiling):
+            yield progress

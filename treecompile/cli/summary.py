@@ -1,0 +1,78 @@
+"""What the user is told after training."""
+
+from collections.abc import Sequence
+
+from treecompile.evaluation.outcome import Outcome
+from treecompile.ir import Leaf, Tree
+from treecompile.ir.measures import pool
+from treecompile.views import words
+
+_MOST_NAMES = 12
+_READABLE_LEAVES = 200
+
+
+def summarize(outcome: Outcome) -> list[str]:
+    tree = outcome.tree
+    leaves = [node for node in tree.nodes if isinstance(node, Leaf)]
+    counts = pool(leaves).counts
+    right = sum(leaf.counts[leaf.winner] for leaf in leaves)
+    commonest = words.label_text(tree.classes[counts.index(max(counts))])
+
+    accuracy = f"{words.percent(right / sum(counts), 1)} on the training rows"
+    if outcome.accuracy is not None:
+        where = "on held-out rows" if outcome.held_out else "in cross-validation"
+        chose = tree.origin is not None and tree.origin.accuracy is not None
+        accuracy += f", {words.percent(outcome.accuracy, 1)} {where}"
+        accuracy += " (which also chose the pruning)" * chose
+    classes = words.counted(len(tree.classes), "class", "classes")
+    rows = [
+        ("Label", f"{tree.label or 'unnamed'} ({outcome.label_reason}), {classes}"),
+        ("Features", _features(tree)),
+        *(("Note", note) for note in outcome.notes),
+        ("Tree", words.summary(tree)),
+        *(("Pruning", text) for text in _pruning(outcome)),
+        ("Accuracy", accuracy),
+        (
+            "Baseline",
+            f"{words.percent(max(counts) / sum(counts), 1)} by always guessing {commonest}",
+        ),
+        *(("Note", note) for note in _advice(tree, leaves)),
+    ]
+    return [line(heading, text) for heading, text in rows]
+
+
+def line(heading: str, text: str) -> str:
+    return f"{heading:<9} {words.printable(text)}"
+
+
+def _features(tree: Tree) -> str:
+    tested = [tree.features[index] for index in tree.tested]
+    unused = [name for index, name in enumerate(tree.features) if index not in tree.tested]
+    text = f"tests {_listed(tested) or 'none'}"
+    return f"{text}; does not need {_listed(unused)}" if unused else text
+
+
+def _pruning(outcome: Outcome) -> list[str]:
+    if outcome.given_up > 0:
+        rows = words.counted(outcome.given_up, "training row")
+        why = "that --prune none would fit" if outcome.pruned else "to keep to --max-leaves"
+        return [f"gave up {rows} {why}"]
+    return [f"none, because {outcome.exact_because}"] if outcome.exact_because else []
+
+
+def _advice(tree: Tree, leaves: Sequence[Leaf]) -> list[str]:
+    advice = []
+    answered = {leaf.winner for leaf in leaves}
+    if never := [words.label_text(c) for at, c in enumerate(tree.classes) if at not in answered]:
+        hint = "" if leaves[0].weights else " --class-weight balanced favours rare classes."
+        advice.append(
+            f"{_listed(never)} {'is' if len(never) == 1 else 'are'} never predicted.{hint}"
+        )
+    if len(leaves) > _READABLE_LEAVES:
+        advice.append("For a shorter tree, try --algorithm auto or --max-leaves.")
+    return advice
+
+
+def _listed(names: Sequence[str]) -> str:
+    more = len(names) - _MOST_NAMES
+    return ", ".join(names[:_MOST_NAMES]) + (f" and {more:,} more" if more > 0 else "")

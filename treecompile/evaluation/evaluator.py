@@ -1,0 +1,112 @@
+"""Scores a learner by cross-validation, or a tree on a test table."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import replace
+
+import numpy as np
+
+from treecompile.arrays import Ints
+from treecompile.evaluation.scores import CurvePoint, Scores
+from treecompile.evaluation.validation import accuracy_of, cross_validate, with_budget
+from treecompile.ir import Label, Leaf, Tree, TreecompileError
+from treecompile.ir.measures import importance, pool
+from treecompile.scoring.scorer import Scorer
+from treecompile.tables.dataset import MISSING
+from treecompile.tables.scoring import Batch
+from treecompile.tables.wording import counted
+from treecompile.training.folds import stratified_folds
+from treecompile.training.learner import Progress
+from treecompile.training.trainer import Trainer
+from treecompile.workers import Workers
+
+_DEFAULT_FOLDS = 10
+# Many more classes than the model has means that the wrong column was taken for the label.
+_MOST_STRANGERS = 20
+
+
+def evaluate_by_folds(
+    trainer: Trainer, tree: Tree, folds: int | None, curve: bool, progress: Progress
+) -> Scores:
+    """`tree` is the one that `trainer` grows on all its rows."""
+    labels = trainer.nursery.table.labels
+    folds = min(_DEFAULT_FOLDS, len(labels)) if folds is None else folds
+    if not 2 <= folds <= len(labels):
+        raise TreecompileError(
+            f"Cannot cross-validate {len(labels):,} labelled rows with --folds {folds}: "
+            "it needs two folds or more, and a row for each."
+        )
+    parts = stratified_folds(np.arange(len(labels)), labels, folds)
+    confusion = cross_validate(trainer, parts, progress)
+    scores = _scores(f"{folds}-fold cross-validation", tree, tree.classes, confusion)
+
+    def within(leaves: int) -> float:
+        return accuracy_of(cross_validate(with_budget(trainer, leaves), parts, lambda _: None))
+
+    return _with_curve(scores, within, progress) if curve else scores
+
+
+def evaluate_on_test(
+    tree: Tree,
+    read: Callable[[Tree], Iterable[Batch]],
+    curve_from: Trainer | None,
+    progress: Progress,
+) -> Scores:
+    progress("Scoring the test table")
+    notes: list[str] = []
+    scores = _scores("the test table", tree, *_confuse(tree, read(tree), notes))
+    scores = replace(scores, notes=tuple(notes))
+    if curve_from is None:
+        return scores
+
+    def within(leaves: int) -> float:
+        smaller, _ = with_budget(curve_from, leaves).fit(lambda _: None)
+        return accuracy_of(_confuse(smaller, read(smaller), [])[1])
+
+    return _with_curve(scores, within, progress)
+
+
+def _confuse(
+    tree: Tree, batches: Iterable[Batch], notes: list[str]
+) -> tuple[tuple[Label, ...], Ints]:
+    """The tree's classes and any others that the rows have, and the confusion among them."""
+    scorer, known = Scorer.of(tree), len(tree.classes)
+    rows = {label: np.zeros(known, np.int64) for label in tree.classes}
+    unlabelled, most = 0, 2 * known + _MOST_STRANGERS
+    with Workers() as workers:
+        for batch in batches:
+            assert batch.labels is not None
+            labelled = batch.labels.codes != MISSING
+            notes += batch.notes
+            unlabelled += batch.rows - int(labelled.sum())
+            predicted = scorer.winners[scorer.leaves(batch, workers)][labelled]
+            cells = batch.labels.codes[labelled].astype(np.int64) * known + predicted
+            counts = np.bincount(cells, minlength=len(batch.labels.classes) * known)
+            for label, row in zip(batch.labels.classes, counts.reshape(-1, known), strict=True):
+                rows[label] = rows.get(label, 0) + row
+            if len(rows) > most:
+                break
+    confusion = np.array(list(rows.values()))
+    if not confusion[:known].any() or len(rows) > most:
+        raise TreecompileError(
+            "The test table's labels are not the model's classes. "
+            "Name the column of true labels with --label."
+        )
+    if unlabelled:
+        notes.append(f"Left out {counted(unlabelled, 'test row')} with no label.")
+    return tuple(rows), np.pad(confusion, ((0, 0), (0, len(rows) - known)))
+
+
+def _scores(method: str, tree: Tree, classes: tuple[Label, ...], confusion: Ints) -> Scores:
+    commonest = Leaf(pool([node for node in tree.nodes if isinstance(node, Leaf)]).counts).winner
+    baseline = float(confusion[commonest].sum() / confusion.sum())
+    matrix = tuple(map(tuple, confusion.tolist()))
+    return Scores(method, classes, matrix, baseline, tree.leaf_count, importance(tree))
+
+
+def _with_curve(scores: Scores, within: Callable[[int], float], progress: Progress) -> Scores:
+    points = []
+    for leaves in (1, 2, 3, 4, 6, 8, 12, *(1 << power for power in range(4, 13))):
+        if leaves < scores.leaves:
+            progress(f"Measuring trees of at most {leaves:,} leaves")
+            points.append(CurvePoint(leaves, within(leaves)))
+    return replace(scores, curve=(*points, CurvePoint(scores.leaves, scores.accuracy)))

@@ -1,0 +1,22 @@
+"""A trained tree, with what a user should be told about it."""
+
+from dataclasses import dataclass
+
+from treecompile.interpreter import Value
+from treecompile.ir import Tree
+
+
+@dataclass(frozen=True)
+class Outcome:
+    tree: Tree
+    label_reason: str
+    notes: tuple[str, ...]
+    pruned: bool
+    exact_because: str | None
+    # Training rows that the tree got right until it was pruned.
+    given_up: int
+    # On rows that the measured trees were not grown on; None if there are too few.
+    accuracy: float | None
+    held_out: bool
+    # Some of the training rows, for verification.
+    sample: list[list[Value]]

@@ -1,0 +1,26 @@
+"""Rows of typed columns, as the interpreter's values."""
+
+from collections.abc import Mapping
+
+import numpy as np
+
+from treecompile.arrays import Ints
+from treecompile.interpreter import Value
+from treecompile.ir import Tree
+from treecompile.tables.dataset import Column
+
+
+def records_of(tree: Tree, columns: Mapping[int, Column], rows: Ints) -> list[list[Value]]:
+    """Features that `columns` lacks are missing."""
+    cells = np.full((len(rows), len(tree.schema)), None, object)
+    for index, column in columns.items():
+        feature, taken = tree.schema[index], column[rows]
+        if feature.kind.ordered:
+            cells[:, index] = np.where(np.isnan(taken), cells[:, index], taken)
+        else:
+            unseen = "unseen"
+            while unseen in feature.values:
+                unseen += "?"
+            # UNSEEN and MISSING are negative, so they index from the end.
+            cells[:, index] = np.array([*feature.values, unseen, None], object)[taken]
+    return cells.tolist()  # type: ignore[no-any-return]
