@@ -1,4 +1,4 @@
-"""Compares a converted tree, and the Python that it compiles to, with the estimator that it came from."""
+"""Compares a converted tree, and the Python that it compiles to, with its estimator."""
 
 import numpy as np
 import pandas as pd

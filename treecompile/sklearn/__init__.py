@@ -9,6 +9,7 @@ if find_spec("sklearn") is None:
         name="sklearn",
     )
 
+from treecompile.sklearn.classifier import TreeClassifier
 from treecompile.sklearn.conversion import from_sklearn
 
-__all__ = ["from_sklearn"]
+__all__ = ["TreeClassifier", "from_sklearn"]

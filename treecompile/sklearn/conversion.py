@@ -7,7 +7,8 @@ from typing import Any
 from sklearn.pipeline import Pipeline
 from sklearn.tree import DecisionTreeClassifier
 
-from treecompile.ir import Label, Match, Node, Origin, TreecompileError
+from treecompile.ir import Match, Node, Origin, TreecompileError
+from treecompile.sklearn.fitted import class_labels, feature_names
 from treecompile.sklearn.leaves import leaves_of
 from treecompile.sklearn.splits import Comparison, RawColumn
 from treecompile.sklearn.steps import Derived, follow
@@ -37,7 +38,7 @@ def from_sklearn(
     raw = [RawColumn(name, made[source], tested[source]) for source, name in enumerate(names)]
     return Tree(
         schema=tuple(column.feature for column in raw),
-        classes=_classes(classifier),
+        classes=class_labels(classifier.classes_),
         nodes=_nodes(structure, columns, raw),
         label=label,
         smoothing=0.0,
@@ -69,19 +70,12 @@ def _check(classifier: Any) -> None:
 
 
 def _names(first: Any, given: Sequence[str] | None) -> list[str]:
-    count = getattr(first, "n_features_in_", 0)
-    if given is None:
-        given = getattr(first, "feature_names_in_", [f"x{k}" for k in range(count)])
-    elif count and len(given) != count:
-        raise TreecompileError(f"There are {len(given)} names for {count} features. Give one each.")
-    return [str(name).strip() for name in given]
-
-
-def _classes(classifier: Any) -> tuple[Label, ...]:
-    classes = classifier.classes_
-    if classes.dtype.kind not in "biufUO":
-        raise TreecompileError(f"Labels of type {classes.dtype} are not supported. Fit on text.")
-    return tuple(label.item() if hasattr(label, "item") else label for label in classes)
+    own = feature_names(first)
+    if given is not None and len(given) != len(own):
+        raise TreecompileError(
+            f"There are {len(given)} names for {len(own)} features. Give one each."
+        )
+    return own if given is None else [str(name).strip() for name in given]
 
 
 def _by_source(columns: Iterable[Derived]) -> dict[int, list[Derived]]:

@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from functools import lru_cache
 
 _MOST_LINES = 4
 _EMS = {
@@ -14,6 +15,7 @@ _EMS = {
 _FIRST_EMOJI = 0x2600
 
 
+@lru_cache(maxsize=4096)
 def text_width(text: str, size: float, bold: bool = False) -> float:
     return sum(map(_ems, text)) * size * (1.07 if bold else 1)
 
