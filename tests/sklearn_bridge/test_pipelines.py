@@ -8,6 +8,7 @@ from sklearn.preprocessing import FunctionTransformer, OneHotEncoder, OrdinalEnc
 from sklearn.tree import DecisionTreeClassifier
 
 from tests.sklearn_bridge.agreement import assert_same_answers
+from treecompile import predict
 from treecompile.ir import Kind, Presence, TreecompileError
 from treecompile.sklearn import from_sklearn
 from treecompile.views.rules import rules
@@ -124,6 +125,15 @@ def test_conditions_are_in_the_users_words():
     assert [rule.conditions for rule in rules(tree) if rule.leaf.winner] == [
         ["sex = female", "member = true"]
     ]
+
+
+@pytest.mark.parametrize("dtype", ["float32", "float64"])
+def test_float_categories_match_in_frames_and_files(tmp_path, dtype):
+    table = pd.DataFrame({"dose": [0.1, 0.7, 4, np.nan]}, dtype=dtype).assign(site="a")
+    tree = from_sklearn(fit(table, list("pqrs"), OneHotEncoder()))
+    table.to_csv(tmp_path / "doses.csv", index=False)
+    for source in (table, tmp_path / "doses.csv"):
+        assert predict(tree, source).tolist() == list("pqrs")
 
 
 def test_an_indicator_becomes_a_presence_test():

@@ -39,6 +39,12 @@ def exact_cut(threshold: float) -> float:
     return halfway if np.float32(halfway) == below else math.nextafter(halfway, -math.inf)
 
 
+def _forms(number: float) -> set[str]:
+    """How a float column writes a category: 4 as `4.0`, and more briefly if it has 32 bits."""
+    with np.errstate(over="ignore"):
+        return {str(form) for form in (number, np.float32(number)) if float(form) == number}
+
+
 class RawColumn:
     """One input column: its feature, and the raw values that each of its categories stands for."""
 
@@ -89,8 +95,9 @@ class RawColumn:
         if raws and all(isinstance(raw, bool) for raw in raws):
             self.raws = {"false": [False], "true": [True]}
             return Feature(self.name, Kind.TRUTH, TRUTH_VALUES)
-        # A column of whole numbers with gaps is floats to pandas, which writes 4 as 4.0.
-        floats = {str(raw): self._text(raw) for raw in raws if isinstance(raw, float)}
+        floats = {
+            text: self._text(raw) for raw in raws if isinstance(raw, float) for text in _forms(raw)
+        }
         spellings = sorted(pair for pair in floats.items() if pair[0] not in self.raws)
         return Feature(self.name, Kind.TEXT, tuple(sorted(self.raws)), tuple(spellings))
 
