@@ -18,6 +18,9 @@ from treecompile.sklearn.fitted import class_labels, feature_names
 from treecompile.training.settings import Algorithm, ClassWeight, Prune
 from treecompile.views.display import displayed
 
+# Fewer rows cannot fill the folds that choose how hard to prune.
+_FEWEST_PRUNED_ROWS = 20
+
 
 class TreeClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     """A decision tree that takes frames with text, dates and missing values as they are.
@@ -62,7 +65,8 @@ class TreeClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             options["class_weight"] = _by_position(self.class_weight, classes.tolist())
         with api.open_trainer(table, positions, sample_weight, options) as trainer:
             # scikit-learn expects class weights to sway answers, and an exact tree ignores them.
-            prune = trainer.settings.prune if self.class_weight is None else self.prune
+            swayed = self.class_weight is not None and len(trainer.dataset) >= _FEWEST_PRUNED_ROWS
+            prune = self.prune if swayed else trainer.settings.prune
             settings = dataclasses.replace(trainer.settings, prune=prune)
             tree, _ = dataclasses.replace(trainer, settings=settings).fit(lambda _: None)
 
