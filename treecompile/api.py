@@ -196,11 +196,13 @@ def load(path: FilePath) -> Tree:
     return from_json(read_whole(Path(path)), str(path), Tree)
 
 
-def from_sklearn(fitted: object) -> Tree:
+def from_sklearn(
+    fitted: object, *, names: Sequence[str] | None = None, label: str | None = None
+) -> Tree:
     """A fitted `DecisionTreeClassifier`, or a pipeline that ends in one, as a `Tree`."""
     from treecompile import sklearn
 
-    return sklearn.from_sklearn(fitted)
+    return sklearn.from_sklearn(fitted, names=names, label=label)
 
 
 def _checked(tree: ir.Tree) -> ir.Tree:

@@ -18,7 +18,7 @@ NODE = np.dtype(
     + [("start", np.int32), ("stop", np.int32)],
     align=True,
 )
-_LANES = 256
+_LANES = 512
 # This many cells stay in the processor's cache while they are laid out and walked.
 BLOCK_CELLS = 1 << 16
 
@@ -37,11 +37,10 @@ def lay_out(columns: Sequence[Column], rows: slice, values: Floats) -> None:
             np.putmask(target, target == MISSING, np.nan)
 
 
-def find_leaves(routes: Routes, values: Floats, rows: Ints, root: int = 0) -> Ints:
+def find_leaves(routes: Routes, values: Floats, rows: Ints, roots: int | Ints = 0) -> Ints:
     """The leaf that each of `rows` reaches, where `values[feature, row]` holds the cells."""
-    reached = np.full(len(rows), root, np.int32)
-    if routes.nodes["width"][root]:
-        _walk(routes.nodes, routes.listing, values, rows, reached, np.empty(_LANES, np.uint64))
+    reached = np.full(len(rows), roots, np.int32)
+    _walk(routes.nodes, routes.listing, values, rows, reached, np.empty(_LANES, np.uint32))
     return reached
 
 
@@ -50,25 +49,25 @@ def _walk(
     nodes: Records, listing: Ints, values: Floats, rows: Ints, reached: Ints, lanes: Ints
 ) -> None:
     # Each lane takes one step in turn, so no step waits for the one before it.
-    busy = waiting = 0
-    while busy or waiting < len(rows):
-        while busy < len(lanes) and waiting < len(rows):
-            lanes[busy] = waiting
-            busy += 1
-            waiting += 1
-        still_busy = 0
-        for lane in range(busy):
-            position = lanes[lane]
-            node = nodes[np.uint32(reached[position])]
-            value = values[np.uint32(node.feature), np.uint64(rows[position])]
-            branch = np.int32(value > node.cut)
-            if node.stop and value == value:
-                branch = _listed_branch(listing, node.start, node.stop, int(value), node.unseen)
-            child = np.uint32(node.first + branch + (value != value) * node.missing)
-            reached[position] = child
-            lanes[np.uint64(still_busy)] = position
-            still_busy += nodes[child].width > 0
-        busy = still_busy
+    for start in range(0, len(rows), len(lanes)):
+        busy = 0
+        for position in range(start, min(start + len(lanes), len(rows))):
+            lanes[np.uint64(busy)] = position
+            busy += nodes[np.uint32(reached[np.uint64(position)])].width > 0
+        while busy:
+            still_busy = 0
+            for lane in range(busy):
+                position = lanes[lane]
+                node = nodes[np.uint32(reached[position])]
+                value = values[np.uint32(node.feature), np.uint64(rows[position])]
+                branch = np.int32(value > node.cut)
+                if node.stop and value == value:
+                    branch = _listed_branch(listing, node.start, node.stop, int(value), node.unseen)
+                child = np.uint32(node.first + branch + (value != value) * node.missing)
+                reached[position] = child
+                lanes[np.uint64(still_busy)] = position
+                still_busy += nodes[child].width > 0
+            busy = still_busy
 
 
 @inlined

@@ -7,8 +7,8 @@ from treecompile.training.pruning.prices import CostComplexity, ErrorBased, Prun
 from treecompile.training.rules import Rules
 from treecompile.training.settings import Settings
 
-# A leaf's price in rows. The lowest keeps every split that corrects a row.
-_LADDER = tuple(CostComplexity(0.4 * 1.5**step) for step in range(16))
+# The prices of a leaf, in rows. The lowest keeps each split in two that corrects a row.
+_LADDER = tuple(CostComplexity(0.4 * 1.5**step) for step in range(48))
 _ID3 = Rules(match_charge=True)
 _C45 = Rules(gain_ratio=True, quorum=2, cut_charge=1)
 _CART = Rules(gini=True, subsets=True, match_charge=True)
@@ -25,17 +25,18 @@ class Recipe:
     tolerance: float = 0.5
     # The ways of growing that lookahead tries at each node.
     rivals: tuple[Rules, ...] = ()
+    raises_subtrees: bool = False
 
 
 _RECIPES = {
     "id3": Recipe((_ID3,), _LADDER, tolerance=0.75),
-    "c45": Recipe((_C45,), (ErrorBased(0.25),)),
+    "c45": Recipe((_C45,), (ErrorBased(0.25),), raises_subtrees=True),
     "cart": Recipe((_CART,), _LADDER),
     "auto": Recipe((_ENTROPY,), _LADDER, rivals=(_ENTROPY, replace(_ENTROPY, gini=True))),
 }
 
 
-def recipe_for(settings: Settings, has_categories: bool) -> Recipe:
+def recipe_for(settings: Settings, rows: int, has_categories: bool) -> Recipe:
     recipe, exact = _RECIPES[settings.algorithm], settings.prune == "none"
 
     def fitted(growths: Iterable[Rules]) -> tuple[Rules, ...]:
@@ -45,9 +46,15 @@ def recipe_for(settings: Settings, has_categories: bool) -> Recipe:
             growths = (replace(r, quorum=0, cut_charge=0, match_charge=False) for r in growths)
         return tuple(dict.fromkeys(growths))
 
-    growths = list(recipe.growths)
-    if settings.max_leaves is not None and has_categories:
-        # A branch for each category can spend the whole budget, so two-way splits compete.
-        growths += [replace(rules, subsets=True) for rules in growths]
-    prunings = (Unpruned(),) if exact else recipe.prunings
-    return Recipe(fitted(growths), prunings, recipe.tolerance, fitted(recipe.rivals))
+    if settings.max_leaves is not None:
+        # The budget already keeps the tree small, so accuracy alone picks the pruning.
+        recipe = replace(recipe, tolerance=0)
+        if has_categories:
+            # A branch for each category can spend the whole budget, so two-way splits compete.
+            two_way = (replace(rules, subsets=True) for rules in recipe.growths)
+            recipe = replace(recipe, growths=(*recipe.growths, *two_way))
+    if exact:
+        recipe = replace(recipe, prunings=(Unpruned(),), raises_subtrees=False)
+    elif recipe.prunings is _LADDER:
+        recipe = replace(recipe, prunings=tuple(p for p in _LADDER if p.alpha <= 1 + rows / 10))
+    return replace(recipe, growths=fitted(recipe.growths), rivals=fitted(recipe.rivals))

@@ -1,7 +1,7 @@
 """Trees while they are being trained: arrays that kernels can walk, prune and graft."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self
 
@@ -62,6 +62,12 @@ class Draft:
         depths = np.zeros(len(self.nodes), np.int64)
         _measure_depths(self.nodes, depths)
         return depths
+
+    def cut_off(self, where: Flags) -> "Draft":
+        """The same nodes, with these as leaves. What lay below them stays, out of reach."""
+        nodes = self.nodes.copy()
+        nodes["width"][where] = 0
+        return replace(self, nodes=nodes)
 
     def subtree(self, root: int = 0, keep: Flags | None = None) -> "Draft":
         """The tree from `root`, where only the nodes in `keep` still split."""

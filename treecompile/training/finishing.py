@@ -15,18 +15,18 @@ _FIELDS = ("feature", "first", "width", "missing", "unseen", "start", "stop")
 _ROUND_SECONDS = (86_400, 3_600, 60)
 
 
-def to_tree(learned: Learned, dataset: Dataset, algorithm: str, unit: int | None) -> Tree:
-    """`unit` is the weight of a plain row, or None if the rows were not weighted."""
+def to_tree(learned: Learned, dataset: Dataset, algorithm: str, scale: int | None) -> Tree:
+    """The weights were multiplied by `scale`, which is None if the rows were not weighted."""
     accuracy = None if learned.accuracy is None else round(learned.accuracy, 4)
-    nodes = _nodes(learned.draft, dataset.schema, unit)
+    nodes = _nodes(learned.draft, dataset.schema, scale)
     origin = Origin(algorithm, accuracy, learned.held_out)
     return Tree(dataset.schema, dataset.classes, nodes, dataset.label, origin=origin)
 
 
-def _nodes(draft: Draft, schema: Sequence[Feature], unit: int | None) -> tuple[Node, ...]:
+def _nodes(draft: Draft, schema: Sequence[Feature], scale: int | None) -> tuple[Node, ...]:
     leaves = ~draft.splits
     counts = map(tuple, draft.counts[leaves].tolist())
-    weights = map(tuple, (draft.weights[leaves] / unit).tolist()) if unit else repeat(None)
+    weights = map(tuple, (draft.weights[leaves] / scale).tolist()) if scale else repeat(None)
     records = zip(
         *(draft.nodes[name].tolist() for name in _FIELDS), *draft.gaps.T.tolist(), strict=True
     )

@@ -15,6 +15,7 @@ from treecompile.training.growth.local import Nursery
 from treecompile.training.lookahead import look_ahead
 from treecompile.training.pruning.prices import Pruning
 from treecompile.training.pruning.pruner import price_of, prune
+from treecompile.training.pruning.raising import raise_subtrees
 from treecompile.training.rules import Rules
 from treecompile.training.selection import HeldOut, select, try_prunings
 from treecompile.training.settings import Settings
@@ -39,7 +40,7 @@ def learn(
     nursery: Nursery, rows: Ints, settings: Settings, progress: Progress = lambda _: None
 ) -> Learned:
     table = nursery.table
-    recipe = recipe_for(settings, not table.ordered.all())
+    recipe = recipe_for(settings, len(rows), not table.ordered.all())
     choices = [(rules, pruning) for rules in recipe.growths for pruning in recipe.prunings]
     accuracy, held_out = None, False
     if len(recipe.prunings) > 1:
@@ -55,7 +56,8 @@ def learn(
         if recipe.rivals:
             progress("Looking for better splits")
             grown = look_ahead(nursery, rows, grown, recipe.rivals, pruning, settings.max_leaves)
-        draft = prune(grown, pruning, table.unit, settings.max_leaves)
+        raised = raise_subtrees(table, rows, grown, pruning) if recipe.raises_subtrees else grown
+        draft = prune(raised, pruning, table.unit, settings.max_leaves)
         learned = Learned(draft, grown.rows_right - draft.rows_right, accuracy, held_out)
         return price_of(draft, pruning, table.unit), learned
 

@@ -5,7 +5,6 @@ from collections.abc import Sequence
 import numpy as np
 
 from treecompile.arrays import Flags, Floats, Ints
-from treecompile.scoring.walk import Routes
 from treecompile.training.draft import Draft, graft
 from treecompile.training.growth.local import EXACT_ROWS, Nursery
 from treecompile.training.pruning.prices import ROUNDING, Pruning
@@ -44,12 +43,10 @@ def look_ahead(
         places = np.flatnonzero(level & (grown.counts.sum(axis=1) <= EXACT_ROWS))
         if not len(places):
             continue
-        top = grown.nodes.copy()
-        top["width"][grown.depths >= depth] = 0
-        parts = table.part(Routes(top, grown.listing), rows)
+        parts = table.part(grown.cut_off(grown.depths >= depth).routes, rows)
         roots = [parts[place] for place in places.tolist() for _ in range(_CANDIDATES)]
         skips = np.arange(len(roots)) % _CANDIDATES
-        errors = cheapest(grown, np.where(keep, np.inf, grown.errors / table.unit), 0)[1]
+        errors = cheapest(grown.cut_off(~keep), grown.errors / table.unit, -np.inf)[1]
         to_beat = prices[places] - _MARGIN * np.sqrt(errors[places]) - ROUNDING
         grafts = []
         for rules in growths:
@@ -66,7 +63,7 @@ def look_ahead(
     return best
 
 
-def _surcharge(draft: Draft, pruning: Pruning, unit: int, budget: int | None) -> float:
+def _surcharge(draft: Draft, pruning: Pruning, unit: float, budget: int | None) -> float:
     """What must be added to each leaf's price before the tree shrinks to the budget."""
     prices = pruning.prices(draft, unit)
 

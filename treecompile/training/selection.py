@@ -23,7 +23,7 @@ class HeldOut(NamedTuple):
 
 
 def try_prunings(
-    draft: Draft, held: HeldOut, prunings: Sequence[Pruning], unit: int, budget: int | None
+    draft: Draft, held: HeldOut, prunings: Sequence[Pruning], unit: float, budget: int | None
 ) -> Floats:
     """The five figures above, for each pruning."""
     results = []

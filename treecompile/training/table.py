@@ -20,12 +20,12 @@ class Table:
     categories: Ints
     labels: Ints
     classes: int
-    # By row, as integers in which `unit` is the weight of a plain row. None if all rows are plain.
+    # By row, or None if each weighs one. Pruning measures weight in units of the mean.
     weights: Ints | None = None
-    unit: int = 1
+    unit: float = 1
 
     @classmethod
-    def of(cls, dataset: Dataset, weights: Ints | None, unit: int, workers: Workers) -> Self:
+    def of(cls, dataset: Dataset, weights: Ints | None, workers: Workers) -> Self:
         values = np.empty((len(dataset.columns), len(dataset)))
         step = max(8192, BLOCK_CELLS // max(1, len(values)))
         blocks = [slice(start, start + step) for start in range(0, len(dataset), step)]
@@ -33,6 +33,7 @@ class Table:
         ordered = np.array([feature.kind.ordered for feature in dataset.schema], np.bool_)
         categories = np.array([len(feature.values) for feature in dataset.schema], np.int64)
         labels = np.array(dataset.labels, np.int32)
+        unit = 1 if weights is None else float(weights.mean())
         return cls(values, ordered, categories, labels, len(dataset.classes), weights, unit)
 
     def __len__(self) -> int:

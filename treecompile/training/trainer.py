@@ -25,18 +25,18 @@ class Trainer:
     # As the user gave them, except that a table to be left exact is not pruned.
     settings: Settings
     exact_because: str | None
+    scale: int | None
 
     def fit(self, progress: Progress) -> tuple[Tree, Learned]:
-        table = self.nursery.table
-        learned = learn(self.nursery, np.arange(len(table)), self.settings, progress)
-        unit = None if table.weights is None else table.unit
-        return to_tree(learned, self.dataset, self.settings.algorithm, unit), learned
+        learned = learn(self.nursery, np.arange(len(self.dataset)), self.settings, progress)
+        return to_tree(learned, self.dataset, self.settings.algorithm, self.scale), learned
 
 
 @contextmanager
 def trainer_for(dataset: Dataset, settings: Settings) -> Iterator[Trainer]:
     with Workers(settings.threads) as workers:
-        table = Table.of(dataset, *row_weights(dataset, settings.class_weight), workers)
+        weights, scale = row_weights(dataset, settings.class_weight)
+        table = Table.of(dataset, weights, workers)
         if because := why_exact(table, settings):
             settings = replace(settings, prune="none")
-        yield Trainer(dataset, Nursery(table, workers), settings, because)
+        yield Trainer(dataset, Nursery(table, workers), settings, because, scale)

@@ -10,34 +10,36 @@ from treecompile.ir.features import fold
 from treecompile.tables.dataset import Dataset
 from treecompile.training.settings import ClassWeight
 
-# A fractional weight is rounded to a multiple of 1 / UNIT of the mean weight.
-UNIT = 1 << 20
+# A fractional weight is rounded to a multiple of 1 / SCALE of the mean weight.
+SCALE = 1 << 20
 _MOST_WHOLE_WEIGHT = 2**50
 
 
-def row_weights(dataset: Dataset, class_weight: ClassWeight | None) -> tuple[Ints | None, int]:
-    """Each row's weight, and the weight of a plain row.
+def row_weights(
+    dataset: Dataset, class_weight: ClassWeight | None
+) -> tuple[Ints | None, int | None]:
+    """Each row's weight, and what it was multiplied by to make it whole.
 
     Whole sample weights count as repeated rows. Others count only against each other, and
     class weights shift weight between classes without changing its total.
     """
     if dataset.weights is None and class_weight is None:
-        return None, 1
+        return None, None
     weights = np.ones(len(dataset)) if dataset.weights is None else dataset.weights
     whole = (weights % 1 == 0).all() and weights.max() < _MOST_WHOLE_WEIGHT / len(weights)
     if whole and class_weight is None:
         return weights.astype(np.int64), 1
-    if not whole or weights.sum() > _MOST_WHOLE_WEIGHT / UNIT:
+    if not whole or weights.sum() > _MOST_WHOLE_WEIGHT / SCALE:
         weights = weights / weights.max()
         weights /= weights.mean()
     totals = np.bincount(dataset.labels, weights, len(dataset.classes)).astype(np.float64)
-    return in_units(
+    return scaled(
         weights * class_factors(dataset.classes, totals, class_weight)[dataset.labels]
-    ), UNIT
+    ), SCALE
 
 
-def in_units(weights: Floats) -> Ints:
-    return np.maximum(np.rint(weights * UNIT), 1).astype(np.int64)
+def scaled(weights: Floats) -> Ints:
+    return np.maximum(np.rint(weights * SCALE), 1).astype(np.int64)
 
 
 def class_factors(

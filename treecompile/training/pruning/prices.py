@@ -17,7 +17,7 @@ class Pruning(Protocol):
     def margin(self) -> float:
         """How much a split must save to stay."""
 
-    def prices(self, draft: Draft, unit: int) -> Floats:
+    def prices(self, draft: Draft, unit: float) -> Floats:
         """What each node would cost as a leaf, in rows of weight `unit`."""
 
 
@@ -25,7 +25,7 @@ class Pruning(Protocol):
 class Unpruned:
     margin = -np.inf
 
-    def prices(self, draft: Draft, unit: int) -> Floats:
+    def prices(self, draft: Draft, unit: float) -> Floats:
         return draft.errors / unit
 
 
@@ -36,7 +36,7 @@ class CostComplexity:
     alpha: float
     margin = ROUNDING
 
-    def prices(self, draft: Draft, unit: int) -> Floats:
+    def prices(self, draft: Draft, unit: float) -> Floats:
         return draft.errors / unit + self.alpha
 
 
@@ -47,7 +47,7 @@ class ErrorBased:
     confidence: float
     margin = 0.1
 
-    def prices(self, draft: Draft, unit: int) -> Floats:
+    def prices(self, draft: Draft, unit: float) -> Floats:
         z = -NormalDist().inv_cdf(self.confidence)
         rows, errors = draft.weights.sum(axis=1) / unit, draft.errors / unit
         rate = np.minimum((np.maximum(errors, 1) + 0.5) / rows, 1)

@@ -9,11 +9,11 @@ from treecompile.training.pruning.budget import within_budget
 from treecompile.training.pruning.prices import Pruning
 
 
-def prune(draft: Draft, pruning: Pruning, unit: int, budget: int | None) -> Draft:
+def prune(draft: Draft, pruning: Pruning, unit: float, budget: int | None) -> Draft:
     return draft.subtree(keep=splits_to_keep(draft, pruning, unit, budget))
 
 
-def splits_to_keep(draft: Draft, pruning: Pruning, unit: int, budget: int | None) -> Flags:
+def splits_to_keep(draft: Draft, pruning: Pruning, unit: float, budget: int | None) -> Flags:
     prices = pruning.prices(draft, unit)
     keep, _ = cheapest(draft, prices, pruning.margin)
     if budget is not None and count_leaves(draft, keep) > budget:
@@ -28,7 +28,7 @@ def cheapest(draft: Draft, prices: Floats, margin: float) -> tuple[Flags, Floats
     return keep, totals
 
 
-def price_of(draft: Draft, pruning: Pruning, unit: int) -> float:
+def price_of(draft: Draft, pruning: Pruning, unit: float) -> float:
     return float(pruning.prices(draft, unit)[~draft.splits].sum())
 
 
