@@ -11,10 +11,11 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import chain, islice
-from typing import TextIO
+from typing import Any, TextIO
 
 import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
 from treecompile.ir import TreecompileError
 from treecompile.tables import limits
@@ -25,7 +26,6 @@ from treecompile.tables.table import Chunk, Places
 from treecompile.tables.wording import counted
 
 BLOCK_CHARACTERS = 1 << 22
-_QUOTE, _NEWLINE = b'"\n'
 
 
 def lines_of(source: str, stream: TextIO) -> Iterator[str]:
@@ -53,16 +53,20 @@ class BlockReader:
     separator: str
     layout: Layout
     skip: int
+    guesses: dict[int, pl.DataType]
+
+    @property
+    def _block_size(self) -> int:
+        # Each column costs some time in each block, so wide files get larger blocks.
+        return BLOCK_CHARACTERS * min(1 + self.layout.width // 100, 16)
 
     def chunks(self, _: Sequence[int]) -> Iterator[Chunk]:
-        layout, source = self.layout, self.content.name
-        # Each column costs some time in each block, so wide files get larger blocks.
-        size = BLOCK_CHARACTERS * min(1 + layout.width // 100, 16)
+        source = self.content.name
         skipped, last = Counter[str](), None
         with self.content.text() as stream:
             lines = lines_of(source, stream)
             line = 1 + sum(1 for _ in islice(lines, self.skip))
-            while block := stream.read(size):
+            while block := stream.read(self._block_size):
                 block += next(lines, "")
                 if len(block) >= 1 << 22 and block.isspace():
                     raise TreecompileError(
@@ -73,69 +77,78 @@ class BlockReader:
                 frame, places = self._table_only(frame, places, skipped)
                 if frame.height:
                     yield from [last] if last else []
-                    last = Chunk(places, frame.to_series)
+                    last = Chunk(places, frame.to_series, last=False)
         if last is None:
             raise TreecompileError(
                 f"{source} has a header but no rows. If its one row is data, give --no-header."
             )
         notes = tuple(f"Skipped {counted(count, what)}." for what, count in skipped.items())
-        yield replace(last, notes=notes)
+        yield replace(last, notes=notes, last=True)
 
     def _quickly(self, block: str, line: int) -> tuple[pl.DataFrame, Places, int] | None:
-        width, raw = self.layout.width, block.encode()
-        if (
-            width < max(2, self.layout.columns.stop)
-            or self.separator == " "
-            or not self.separator.isascii()
-        ):
+        width, mark = self.layout.width, ord(self.separator)
+        if width < max(2, self.layout.columns.stop) or self.separator == " " or mark > 127:
             return None
-        octets, separator = np.frombuffer(raw, np.uint8), ord(self.separator)
-        if "\r" in block and np.count_nonzero(octets == ord("\r")) != raw.count(b"\r\n"):
+        if len(block) > limits.MOST_CELL_CHARACTERS + self._block_size:
             return None
-        quotes = np.flatnonzero(octets == _QUOTE) if '"' in block else np.empty(0, np.intp)
-        if len(quotes):
-            around = np.pad(octets, 1, constant_values=_NEWLINE)
-            beside = np.concatenate([around[quotes[::2]], around[quotes[1::2] + 2]])
-            if len(quotes) % 2 or not np.isin(beside, [separator, *b'"\r\n']).all():
-                return None
-        # The header also keeps Polars from taking a first cell such as `x^2` for compressed data.
-        names = self.separator.join(["a" if self.separator != "a" else "b"] * width)
-        schema = dict.fromkeys(map(str, range(width)), pl.String)
-        try:
-            frame = pl.read_csv(
-                f"{names}\n".encode() + raw,
-                has_header=False,
-                separator=self.separator,
-                schema=schema,
-            )[1:]
-        except pl.exceptions.PolarsError:
+        raw = (block if block.endswith("\n") else f"{block}\n").encode()
+        octets = np.frombuffer(raw, np.uint8)
+
+        def find(character: str) -> NDArray[np.intp]:
+            found = octets == ord(character) if character in block else []
+            return np.flatnonzero(found)
+
+        quotes = find('"')
+        # Before the first byte, the index -1 finds the last newline.
+        beside = np.concatenate([octets[quotes[::2] - 1], octets[quotes[1::2] + 1]])
+        regular = len(quotes) % 2 == 0 and np.isin(beside, [mark, *b'"\r\n']).all()
+        if not regular or (octets[find("\r") + 1] != ord("\n")).any():
             return None
+        frame = self._parse(raw, self._safe_guesses(raw))
+        if frame is None:
+            return None
+        # Only a row that ends in null can be short.
         if frame.to_series(-1).has_nulls():
-            marks = np.flatnonzero(octets == separator)
-            if np.count_nonzero(np.searchsorted(quotes, marks) % 2 == 0) != frame.height * (
-                width - 1
-            ):
+            unquoted = np.searchsorted(quotes, find(self.separator)) % 2 == 0
+            if np.count_nonzero(unquoted) != frame.height * (width - 1):
                 return None
         if not len(quotes):
             return frame, range(line, line + frame.height), line + frame.height
-        ends_row = np.searchsorted(quotes, np.flatnonzero(octets == _NEWLINE)) % 2 == 0
+        ends_row = np.searchsorted(quotes, find("\n")) % 2 == 0
         starts = np.append(0, np.flatnonzero(ends_row) + 1)[: frame.height]
         return frame, line + starts, line + len(ends_row)
+
+    def _safe_guesses(self, raw: bytes) -> dict[int, pl.DataType]:
+        """Read as an integer, a zero-padded code would leave no trace."""
+        guesses = {at + self.layout.columns.start: dtype for at, dtype in self.guesses.items()}
+        if pl.Int64 in guesses.values():
+            padded = rf'[\n" \x{ord(self.separator):02x}]0[0-9]'
+            if re.match(b"0[0-9]", raw) or pl.Series([raw]).cast(str).str.contains(padded).item():
+                return {at: dtype for at, dtype in guesses.items() if dtype != pl.Int64}
+        return guesses
+
+    def _parse(self, raw: bytes, guesses: dict[int, pl.DataType]) -> pl.DataFrame | None:
+        # Polars takes bytes that start like `x^2` for compressed data.
+        guard = b"\n" * raw.startswith(b"x")
+        schema = {str(at): guesses.get(at, pl.String()) for at in range(self.layout.width)}
+        try:
+            return pl.read_csv(
+                guard + raw,
+                has_header=False,
+                separator=self.separator,
+                skip_lines=len(guard),
+                schema=schema,
+            )
+        except pl.exceptions.PolarsError:
+            return self._parse(raw, {}) if guesses else None
 
     def _carefully(
         self, block: str, more: Iterator[str], line: int, skipped: Counter[str]
     ) -> tuple[pl.DataFrame, Places, int]:
         layout, source = self.layout, self.content.name
         lines = io.StringIO(block, newline="").readlines()
-        mark = re.escape(self.separator)
         # A quoted cell may run on past the block.
-        text: Iterator[str] = chain(lines, more)
-        if self.separator == " ":
-            text = (each.strip(" \r\n") + "\n" for each in text)
-        elif re.search(after_quote := rf'(?<![{mark}"])" +(?={mark}|\r?$)', block, re.M):
-            text = (re.sub(after_quote, '"', each) for each in text)
-        spaced = self.separator == " " or re.search(f'(^|{mark}) +"', block, re.M) is not None
-        reader = csv.reader(text, delimiter=self.separator, strict=True, skipinitialspace=spaced)
+        reader = self._csv_reader(block, chain(lines, more))
         stop = layout.columns.stop
         widths = {width for width in (layout.width, len(layout.header_row or ())) if width >= stop}
         width, rows, places, done = max(widths, default=stop), [], [], 0
@@ -157,6 +170,19 @@ class BlockReader:
         frame = pl.DataFrame([pl.Series(str(at), c, pl.String) for at, c in enumerate(columns)])
         return frame.select(pl.all().replace("", None)), places, line + done
 
+    def _csv_reader(self, block: str, lines: Iterator[str]) -> Any:
+        """Strict, but for spaces outside quotes in a block that has them."""
+        mark = re.escape(self.separator)
+        outside = re.sub(rf'(?<![^{mark}\r\n])"(?:[^"]++|"")*+"?', '""', block)
+        spaced = re.search(rf'(?<![^{mark}\r\n]) +"|" +(?![^{mark}\r\n])', outside) is not None
+        if self.separator == " ":
+            lines = (each.strip(" \r\n") + "\n" for each in lines)
+        elif spaced:
+            after_quote = re.compile(rf'(?<=[^{mark}"])" +(?![^{mark}\r\n])')
+            lines = (after_quote.sub('"', each) for each in lines)
+        skip = spaced or self.separator == " "
+        return csv.reader(lines, delimiter=self.separator, strict=True, skipinitialspace=skip)
+
     def _table_only(
         self, frame: pl.DataFrame, places: Places, skipped: Counter[str]
     ) -> tuple[pl.DataFrame, Places]:
@@ -166,7 +192,7 @@ class BlockReader:
             if (filled := frame.to_series(at).str.strip_chars(SPACES) != "").any():
                 raise self._ragged(places[filled.arg_true()[0]], len(columns) + 1)
         frame = frame[:, columns.start : columns.stop]
-        if header is None or frame.width < 2:
+        if header is None or frame.width < 2 or set(frame.dtypes) != {pl.String}:
             return frame, places
         copies = pl.repeat(True, frame.height, eager=True)
         for column, name in zip(

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import date, datetime
-from typing import Any
+from typing import Any, TypeGuard
 
 import numpy as np
 import polars as pl
@@ -83,12 +83,14 @@ def coded(cells: Cells) -> Coded:
         return Coded(pl.Series([False, True]), series.cast(pl.Int8).fill_null(-1).to_numpy())
     if series.dtype == pl.String:
         return _coded_text(series)
+    if isinstance(series.dtype, pl.Enum):
+        return Coded(series.dtype.categories, _enum_codes(series), declared=True)
     if series.dtype.is_float():
         series = series.fill_nan(None)
     values = series.unique().drop_nulls().sort()
     keys, positions = values.to_physical(), pl.int_range(len(values), dtype=pl.Int32, eager=True)
     codes = series.to_physical().replace_strict(keys, positions, default=-1, return_dtype=pl.Int32)
-    declared = isinstance(values.dtype, pl.Categorical | pl.Enum)
+    declared = isinstance(values.dtype, pl.Categorical)
     return Coded(values.cast(pl.String) if declared else values, codes.to_numpy(), declared)
 
 
@@ -100,11 +102,17 @@ def _coded_text(series: pl.Series) -> Coded:
     if codes is None or codes.null_count() > series.null_count():
         values = series.unique().drop_nulls().sort()
         codes = series.cast(pl.Enum(values))
-    narrow = pl.Int8 if len(values) < 127 else pl.Int32
-    return Coded(values, codes.to_physical().cast(narrow).fill_null(-1).to_numpy())
+    return Coded(values, _enum_codes(codes))
+
+
+def _enum_codes(series: pl.Series) -> NDArray[Any]:
+    codes = series.to_physical()
+    return codes.cast(pl.Int16 if codes.dtype == pl.UInt8 else pl.Int32).fill_null(-1).to_numpy()
 
 
 def joined(pieces: Sequence[Coded]) -> Coded:
+    if all(piece.values.equals(pieces[0].values) for piece in pieces):
+        return Coded(pieces[0].values, np.concatenate([piece.codes for piece in pieces]))
     merged = coded(pl.concat([piece.values for piece in pieces]))
     positions = np.split(merged.codes, np.cumsum([len(piece.values) for piece in pieces]))
     codes = [piece.spread(own, -1) for piece, own in zip(pieces, positions, strict=False)]
@@ -125,6 +133,10 @@ def as_doubles(cells: Cells) -> NDArray[np.float64] | None:
         return None
     # Through text, a decimal rounds as Python rounds it.
     return (cells.cast(pl.String) if cells.dtype.is_decimal() else cells).cast(float).to_numpy()
+
+
+def is_text(cells: Cells) -> TypeGuard[pl.Series]:
+    return isinstance(cells, pl.Series) and cells.dtype == pl.String
 
 
 def holds_long_integers(cells: Cells) -> bool:
@@ -164,12 +176,12 @@ def from_numpy(array: NDArray[Any]) -> Cells:
 
 def from_pandas(series: Any) -> Cells:
     """Polars' own conversion would need PyArrow for any column but the simplest."""
-    dtype = series.dtype
+    dtype, array = series.dtype, getattr(series, "array", series)
     if isinstance(dtype, np.dtype):
         return from_numpy(series.to_numpy())
     if hasattr(dtype, "categories"):
         values = coded(from_pandas(dtype.categories))
-        codes = Coded(values.values, series.array.codes).spread(values.codes, -1)
+        codes = Coded(values.values, array.codes).spread(values.codes, -1)
         return replace(values, codes=codes, declared=True)
     if dtype.kind in "fiub" and hasattr(dtype, "numpy_dtype"):
         filled = series.to_numpy(dtype.numpy_dtype, na_value=dtype.numpy_dtype.type(0))
@@ -180,7 +192,7 @@ def from_pandas(series: Any) -> Cells:
             return utc.dt.convert_time_zone(str(zone))
     if dtype.type is str:
         if getattr(dtype, "storage", "pyarrow") == "pyarrow":
-            return pl.Series(series.array.__arrow_array__())
+            return pl.Series(array.__arrow_array__())
         codes, values = series.factorize()
         return Coded(pl.Series(values.to_numpy(object).tolist(), dtype=pl.String), codes)
     return from_objects(series.tolist())

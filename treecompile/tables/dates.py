@@ -47,6 +47,13 @@ _TIME = (
     r"(?:[ \u202f]?(?<half>[ap])[.]?m[.]?)?"
     " ?(?<zone>(?:z|utc|gmt)?(?:(?<sign>[+-])(?<zH>[01][0-9]|2[0-3])(?::?(?<zM>[0-5][0-9]))?)?))?"
 )
+_ISO_DAY, _ISO_TIME = "^[0-9]{4}-[0-9]{2}-[0-9]{2}", "[0-9]{2}:[0-9]{2}:[0-5][0-9]([.][0-9]+)?"
+_ISO_FORMATS = {
+    f"{_ISO_DAY}$": "%Y-%m-%d",
+    f"{_ISO_DAY} {_ISO_TIME}$": "%Y-%m-%d %H:%M:%S",
+    f"{_ISO_DAY}T{_ISO_TIME}$": "%Y-%m-%dT%H:%M:%S",
+    f"{_ISO_DAY}T{_ISO_TIME}Z$": "%Y-%m-%dT%H:%M:%S",
+}
 # Quick to test, and true of every layout.
 _COULD_BE_DATE = "[0-9][-/.] ?[0-9]+[-/.] ?[0-9]|[0-9][年년]|[0-9].*[a-z]{3}|[a-z]{3}.*[0-9]"
 _FIRST_SECOND, _LAST_SECOND = (
@@ -85,7 +92,16 @@ def read_moments(texts: pl.Series, date_format: str) -> Moments:
     return moments
 
 
-def typed_moments(series: pl.Series) -> Moments:
+def quick_moments(
+    series: object, missing: Sequence[str], date_format: str | None
+) -> Moments | None:
+    """For typed dates and uniform ISO text, unless they must be compared with `missing` as text."""
+    if not isinstance(series, pl.Series) or any(re.match("[0-9]{4}-", text) for text in missing):
+        return None
+    if series.dtype == pl.String and date_format in (None, *DATE_ORDERS):
+        series = _typed_if_iso(series)
+    if series.dtype not in (pl.Date, pl.Datetime):
+        return None
     stamps = series.cast(pl.Datetime("us")) if series.dtype == pl.Date else series
     clock = _seconds(stamps.dt.replace_time_zone(None))
     zoned = getattr(stamps.dtype, "time_zone", None)
@@ -97,8 +113,17 @@ def in_calendar(seconds: NDArray[np.float64]) -> NDArray[np.bool_]:
     return ~((seconds < _FIRST_SECOND) | (seconds >= _LAST_SECOND))
 
 
-def date_orders(given: str | None) -> Sequence[str]:
-    return DATE_ORDERS if given is None else (given,)
+def _typed_if_iso(texts: pl.Series) -> pl.Series:
+    first = next(filter(None, texts[:100]), "")
+    for shape, iso_format in _ISO_FORMATS.items():
+        if re.match(shape, first) and texts.str.contains(shape).all():
+            zone = "UTC" if first.endswith("Z") else None
+            stamps = texts.str.slice(0, 19).str.to_datetime(
+                iso_format, time_unit="us", time_zone=zone, strict=False, cache=False
+            )
+            if stamps.null_count() == texts.null_count() and not texts.str.starts_with("0").any():
+                return stamps
+    return texts
 
 
 def _seconds(stamps: pl.Series) -> NDArray[np.float64]:

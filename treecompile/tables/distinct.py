@@ -2,6 +2,7 @@
 
 from collections import Counter
 from dataclasses import replace
+from functools import cached_property
 
 import numpy as np
 import polars as pl
@@ -18,7 +19,7 @@ from treecompile.tables.dates import (
     Moments,
     read_moments,
 )
-from treecompile.tables.notations import DATES, NUMBERS, Notation, Readings
+from treecompile.tables.notations import DATES, NUMBERS, Notation, Readings, typed_cells
 from treecompile.tables.numbers import (
     INTEGER,
     ZERO_PADDED,
@@ -33,6 +34,7 @@ from treecompile.tables.wording import quoted
 _MANY_VALUES = 20
 _MOST_CELLS = 0.9
 _NEARLY_ALL = 0.9
+_SAMPLE = 1000
 IDENTIFIER_ROWS = 30
 
 MIXED = "Read as text, since words stand among the numbers or dates: {}."
@@ -56,6 +58,7 @@ class Distinct:
         self.column, self.rules, self.counts = column, rules, column.counts()
         texts = column.texts(rules.options.missing or ())
         self.texts = texts.set(pl.Series(self.counts == 0), None)
+        self.filled = int(self.counts[self.texts.is_not_null()].sum())
         # The texts that a column of numbers, dates or truth values would have to read.
         self.meant = self.texts.set(is_marker(self.texts), None)
         self.is_meant = self.meant.is_not_null().to_numpy()
@@ -64,8 +67,8 @@ class Distinct:
         if self.rules.numeric:
             return self._as_forced_numbers()
         if not self.is_meant.any():
-            blanks = self.counts[self.texts.is_not_null()].sum() < len(self.column)
-            if self.texts.drop_nulls().n_unique() + blanks < 2:
+            # One marker throughout is an empty column. Two kinds of cell could tell rows apart.
+            if self._distinct + (self.filled < len(self.column)) < 2:
                 return Typed(
                     new_feature(self.rules, Kind.NUMBER), np.full(len(self.column), np.nan)
                 )
@@ -74,6 +77,14 @@ class Distinct:
             return self._as_truth()
         if self.column.declared or not self.meant.str.contains("(?i)[0-9]|^[+-]?inf").any():
             return self.as_text()
+        if self._names_its_rows:
+            # Spares reading every identifier as a number and as a date.
+            sample = self.meant.gather_every(len(self.meant) // _SAMPLE + 1).drop_nulls().to_list()
+            if (
+                self.rules.options.date_format is None
+                and len(typed_cells(sample)) < len(sample) / 2
+            ):
+                raise IdentifierError
         mixed = False
         for notation in (DATES, NUMBERS) if self.rules.options.date_format else (NUMBERS, DATES):
             readings = self._readings(notation)
@@ -87,18 +98,25 @@ class Distinct:
             mixed |= share > 0
         return self.as_text().remark(MIXED) if mixed else self.as_text()
 
+    @cached_property
+    def _distinct(self) -> int:
+        return self.texts.drop_nulls().n_unique()
+
+    @property
+    def _names_its_rows(self) -> bool:
+        nearly_all = self._distinct >= _NEARLY_ALL * self.filled
+        return self.rules.may_leave_out and self.filled >= IDENTIFIER_ROWS and nearly_all
+
     def as_text(self) -> Typed:
-        distinct = self.texts.drop_nulls().n_unique()
-        filled = self.counts[self.texts.is_not_null()].sum()
-        if (
-            self.rules.may_leave_out
-            and filled >= IDENTIFIER_ROWS
-            and distinct >= _NEARLY_ALL * filled
-        ):
+        if self._names_its_rows:
             raise IdentifierError
         way_out = "Leave it out with --ignore."
         limits.require_at_most(
-            distinct, limits.MOST_CATEGORIES, f"Column {quoted(self.rules.name)}", "values", way_out
+            self._distinct,
+            limits.MOST_CATEGORIES,
+            f"Column {quoted(self.rules.name)}",
+            "values",
+            way_out,
         )
         texts, counts = self.texts.to_list(), Counter[str]()
         for text, count in zip(texts, self.counts.tolist(), strict=True):

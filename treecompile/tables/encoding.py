@@ -10,11 +10,11 @@ from numpy.typing import NDArray
 from treecompile.interpreter import read_value
 from treecompile.ir import Feature, Kind, TreecompileError
 from treecompile.tables.categories import category_coder
-from treecompile.tables.cells import CellError, Cells, Coded, as_doubles, coded
+from treecompile.tables.cells import CellError, Cells, Coded, as_doubles, coded, is_text
 from treecompile.tables.dataset import MISSING, UNSEEN, Column
-from treecompile.tables.dates import DAY, Moments, read_moments, typed_moments
+from treecompile.tables.dates import DAY, Moments, quick_moments, read_moments
 from treecompile.tables.notations import DATES, NUMBERS, Notation, Readings
-from treecompile.tables.numbers import is_marker, plain_numbers
+from treecompile.tables.numbers import is_marker, plain_numbers, without_missing
 from treecompile.tables.wording import quoted
 
 _TRUTH_DIGITS = {"0": "false", "1": "true"}
@@ -47,18 +47,18 @@ class Encoder:
         feature = self.feature
         if not feature.kind.ordered:
             return self._categories(coded(cells))
-        dtype = cells.dtype if isinstance(cells, pl.Series) else None
-        if feature.kind is Kind.NUMBER:
-            if isinstance(cells, pl.Series) and dtype == pl.String and self.convention != ",":
-                if (plain := plain_numbers(cells, feature.missing)) is not None:
-                    self.convention = "." if plain.dtype.is_float() else self.convention
-                    return plain.cast(pl.Float64).to_numpy()
-            elif not feature.missing and (doubles := as_doubles(cells)) is not None:
-                return doubles
-        elif (
-            isinstance(cells, pl.Series) and dtype in (pl.Date, pl.Datetime) and not feature.missing
-        ):
-            return self._steps(typed_moments(cells), lambda where: int(where.argmax()))
+        if feature.kind is not Kind.NUMBER:
+            if moments := quick_moments(
+                cells, feature.missing, self.convention or feature.date_format
+            ):
+                return self._steps(moments, lambda where: int(where.argmax()))
+        elif (doubles := as_doubles(cells)) is not None:
+            return without_missing(doubles, feature.missing)
+        elif is_text(cells) and self.convention != ",":
+            plain = plain_numbers(cells, feature.missing)
+            if plain is not None:
+                self.convention = "." if plain.dtype.is_float() else self.convention
+                return plain.cast(pl.Float64).to_numpy()
         return self._ordered(coded(cells))
 
     @cached_property
@@ -76,12 +76,9 @@ class Encoder:
 
     def _ordered(self, column: Coded) -> Column:
         feature, dtype = self.feature, column.values.dtype
-        present = column.texts(feature.missing).is_not_null().to_numpy()
         if feature.kind is Kind.NUMBER and (dtype.is_numeric() or dtype == pl.Boolean):
-            doubles = as_doubles(
-                column.values.cast(pl.Int8) if dtype == pl.Boolean else column.values
-            )
-            return column.spread(np.where(present, np.asarray(doubles), np.nan), np.nan)
+            present = column.texts(feature.missing).is_not_null()
+            return column.spread(np.where(present, column.values.cast(float), np.nan), np.nan)
         texts = meant_texts(column, feature.missing).set(pl.Series(column.counts() == 0), None)
         values = self._read(column, texts)
         # What the layouts do not cover may still be ISO 8601, or a typed object.

@@ -131,7 +131,7 @@ def _column(values: Any) -> Cells | None:
     if isinstance(values, pl.Series):
         return from_polars(values)
     if _is_pandas(values, 1):
-        return from_pandas(values) if hasattr(values, "array") else from_objects(list(values))
+        return from_pandas(values)
     if isinstance(values, np.ndarray):
         return from_numpy(values) if values.ndim == 1 else None
     if hasattr(values, "to_pylist"):

@@ -2,19 +2,21 @@
 
 from collections.abc import Collection, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
-from itertools import chain
-from typing import Any
+from dataclasses import dataclass, field
 
 import numpy as np
 import polars as pl
 
 from treecompile.ir import TreecompileError
 from treecompile.tables import limits
-from treecompile.tables.cells import Cells, Coded, as_series, coded, joined
+from treecompile.tables.cells import Cells, Coded, as_series, coded, is_text, joined
 from treecompile.tables.inference import quick_numbers
+from treecompile.tables.numbers import three_places
 from treecompile.tables.options import TableOptions
-from treecompile.tables.table import Chunk, Places, Table
+from treecompile.tables.table import Places, Table
+
+# Text with more values than this in a chunk is left as it is.
+_MOST_CODED_VALUES = 2_000
 
 
 @dataclass(frozen=True)
@@ -31,50 +33,98 @@ def gather(
 ) -> Gathered:
     """The `as_text` columns keep their spelling even if they hold plain numbers."""
     _require_room(table, table.rows, len(wanted), estimated=True)
-    chunks = table.chunks(wanted)
-    first, second = next(chunks), next(chunks, None)
-    if second is None:
-        columns = {at: table.read(first, at, lambda cells: cells) for at in wanted}
-        return Gathered(columns, first.places, first.notes)
-
-    pieces: dict[int, list[Any]] = {at: [] for at in wanted}
+    growing = {at: _Column(table, at, at in as_text, options) for at in wanted}
     places: list[Places] = []
     notes: list[str] = []
+    rows = 0
+    for chunk in table.chunks(wanted):
+        if not rows and chunk.last:
+            columns = {at: table.read(chunk, at, lambda cells: cells) for at in wanted}
+            return Gathered(columns, chunk.places, chunk.notes)
+        lines = chunk.places
+        rows += len(lines)
+        _require_room(table, rows, len(wanted))
+        places.append(np.arange(lines.start, lines.stop) if isinstance(lines, range) else lines)
+        notes += chunk.notes
+        for at, column in growing.items():
+            column.add(table.read(chunk, at, as_series))
+    table.guesses.clear()
 
-    def shrink(chunk: Chunk, at: int) -> None:
-        cells = table.read(chunk, at, as_series)
-        if not table.untyped:
-            pieces[at].append(cells)
-        elif at in as_text or (numbers := quick_numbers(cells, options)) is None:
-            pieces[at].append(coded(cells))
-        else:
-            pieces[at].append(numbers if numbers.dtype.is_float() else numbers.shrink_dtype())
-
-    rest, rows = chain([first, second], chunks), 0
-    del first, second
-    with ThreadPoolExecutor(pl.thread_pool_size()) as pool:
-        for chunk in rest:
-            rows += len(chunk.places)
-            _require_room(table, rows, len(wanted))
-            list(pool.map(shrink, [chunk] * len(wanted), wanted))
-            lines = chunk.places
-            places.append(np.arange(lines.start, lines.stop) if isinstance(lines, range) else lines)
-            notes += chunk.notes
-
-    # A column that is plain in only some chunks is read again, to be judged on all its text.
-    again = [at for at in wanted if len(set(map(type, pieces[at]))) > 1]
+    assumed = any(column.assumed for column in growing.values())
+    commas = assumed and any(column.has_decimal_comma() for column in growing.values())
+    again = [at for at, column in growing.items() if not column.settled(commas)]
     columns = gather(table, again, again, options).columns if again else {}
-    for at in set(wanted) - set(again):
-        columns[at] = _joined(pieces.pop(at))
+    others = [at for at in wanted if at not in columns]
+    with ThreadPoolExecutor(pl.thread_pool_size()) as pool:
+        whole = pool.map(lambda at: growing.pop(at).whole(), others)
+        columns.update(zip(others, whole, strict=True))
     floats = [at for at, c in columns.items() if isinstance(c, pl.Series) and c.dtype.is_float()]
     return Gathered(columns, np.concatenate(places), notes, set(floats) if table.untyped else ())
 
 
-def _joined(pieces: list[Any]) -> Cells:
-    if isinstance(pieces[0], Coded):
-        return joined(pieces)
-    frames = (piece.to_frame() for piece in pieces)
-    return pl.concat(frames, how="vertical_relaxed", rechunk=True).to_series()
+@dataclass
+class _Column:
+    """The pieces of one column, with text shrunk to plain numbers or to codes."""
+
+    table: Table
+    at: int
+    as_text: bool
+    options: TableOptions
+    # Typed, or read as numbers.
+    plain: list[pl.Series] = field(default_factory=list)
+    texts: list[Cells] = field(default_factory=list)
+    # Some piece was taken for fractions though it could be thousands.
+    assumed: bool = False
+
+    def add(self, cells: pl.Series) -> None:
+        if not self.table.untyped or cells.dtype.is_float():
+            self.plain.append(cells)
+        elif cells.dtype.is_integer():
+            self.plain.append(cells.shrink_dtype())
+        elif not is_text(cells):
+            self.texts.append(coded(cells))
+        else:
+            guess = self.table.guesses.pop(self.at, None)
+            if self.as_text or not self._add_numbers(cells):
+                self._add_text(cells, guess)
+
+    def _add_numbers(self, cells: pl.Series) -> bool:
+        options = self.options
+        if (numbers := quick_numbers(cells, options)) is not None:
+            if not options.missing and numbers.null_count() == cells.null_count():
+                self.table.guesses[self.at] = numbers.dtype
+        elif self.table.separator != ";" and not (options.missing or options.decimal == ","):
+            numbers = three_places(cells)
+            self.assumed |= numbers is not None
+        if numbers is not None:
+            self.add(numbers)
+        return numbers is not None
+
+    def _add_text(self, cells: pl.Series, guess: pl.DataType | None) -> None:
+        known = [guess.categories] if isinstance(guess, pl.Enum) else []
+        values = pl.concat([*known, cells.unique().drop_nulls()]).unique()
+        if len(values) > _MOST_CODED_VALUES:
+            self.texts.append(cells)
+        else:
+            self.table.guesses[self.at] = pl.Enum(values.sort())
+            self.add(cells.cast(self.table.guesses[self.at]))
+
+    def has_decimal_comma(self) -> bool:
+        texts = (p.values if isinstance(p, Coded) else as_series(p) for p in self.texts)
+        return any(piece.str.contains("[0-9],[0-9]").any() for piece in texts)
+
+    def settled(self, commas: bool) -> bool:
+        """If not, the column is read again, to be judged on all its text."""
+        if self.assumed and (commas or any(piece.dtype.is_integer() for piece in self.plain)):
+            return False
+        return not (self.plain and self.texts)
+
+    def whole(self) -> Cells:
+        pieces = [piece for piece in self.texts if isinstance(piece, Coded)]
+        if pieces and len(pieces) == len(self.texts):
+            return joined(pieces)
+        frames = [as_series(piece).to_frame("cells") for piece in self.plain or self.texts]
+        return pl.concat(frames, how="vertical_relaxed", rechunk=True).to_series()
 
 
 def _require_room(table: Table, rows: int, width: int, estimated: bool = False) -> None:

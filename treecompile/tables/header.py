@@ -5,11 +5,10 @@ from collections.abc import Sequence
 from enum import Enum, auto
 from itertools import pairwise
 
-import numpy as np
 import polars as pl
 
-from treecompile.ir.features import MISSING_MARKERS, TRUTH_VALUES, fold
-from treecompile.tables.notations import DATES, NUMBERS, Readings
+from treecompile.ir.features import MISSING_MARKERS, fold
+from treecompile.tables.notations import typed_cells
 from treecompile.tables.table import Expected
 
 Row = Sequence[str]
@@ -42,32 +41,35 @@ def judge(first: Row, below: Sequence[Row], expected: Expected) -> Verdict:
     below = below[: max(10, _MOST_CELLS_WEIGHED // len(first))]
     typed = typed_cells([*first, *(cell for row in below for cell in row)])
     words, strangers, numbers, recurring = 0, 0, [], []
+    # Files that were joined repeat their header.
+    copies = below.count(first)
     for at, cell in enumerate(first):
         column = [row[at] for row in below if at < len(row)]
         counts = Counter(text for text in column if text.lower() not in MISSING_MARKERS)
-        # Files that were joined repeat their header.
         recurs = counts.pop(cell, 0) > 0 or cell in known[at]
         share = sum(counts[text] for text in counts.keys() & typed) / max(counts.total(), 1)
         if cell.lower() in MISSING_MARKERS:
             continue
         if cell in typed:
             numbers += [cell] if recurs or share >= 0.5 or not counts else []
-        elif share >= 0.8 and (not recurs or column.count(cell) == below.count(first)):
+        elif share >= 0.8 and (not recurs or column.count(cell) == copies):
             words += 1
         elif recurs:
-            recurring.append(cell)
+            recurring.append((cell, column.count(cell)))
         else:
             once = sum(count == 1 for count in counts.values())
             strangers += counts.total() >= 4 and once <= counts.total() / 5
+    if words and copies:
+        recurring = [(cell, count) for cell, count in recurring if count > copies]
     # A column named `y` may well hold `y`.
     if 2 * len(recurring) <= len(first):
-        recurring = [cell for cell in recurring if len(cell) > 1]
+        recurring = [(cell, count) for cell, count in recurring if len(cell) > 1]
     return _verdict(words, strangers, numbers, len(recurring), first)
 
 
 def _verdict(words: int, strangers: int, numbers: list[str], recurring: int, first: Row) -> Verdict:
     # Names can be numbers, but those come in order: years, wavelengths, or pandas' 0, 1, 2.
-    steps = np.diff(pl.Series(numbers, dtype=pl.String).cast(float, strict=False).to_numpy())
+    steps = pl.Series(numbers, dtype=pl.String).cast(float, strict=False).diff()[1:].to_numpy()
     in_order = (steps > 0).all() or all(a < b for a, b in pairwise(numbers))
     series = len(steps) > 0 and ((steps == 1).all() or (len(steps) >= 4 and (steps > 0).all()))
     if words:
@@ -83,17 +85,3 @@ def _verdict(words: int, strangers: int, numbers: list[str], recurring: int, fir
         if strangers or (counting and len(numbers) >= 3):
             return Verdict.LIKELY_HEADER if strangers and len(numbers) >= 3 else Verdict.CONFLICT
     return Verdict.DATA
-
-
-def typed_cells(cells: Sequence[str]) -> set[str]:
-    """Those that could be numbers, dates or truth values."""
-    texts = pl.Series(list(set(cells)), dtype=pl.String)
-    plain = texts.cast(float, strict=False).is_not_null() | texts.str.to_lowercase().is_in(
-        TRUTH_VALUES
-    )
-    typed = set(texts.filter(plain))
-    for notation in (NUMBERS, DATES):
-        texts = texts.filter(~texts.is_in(list(typed)) & texts.str.contains("[0-9]"))
-        if len(texts):
-            typed.update(texts.filter(Readings(notation, texts).readable))
-    return typed

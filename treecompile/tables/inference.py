@@ -16,15 +16,16 @@ from treecompile.tables.cells import (
     coded,
     from_objects,
     holds_long_integers,
+    is_text,
 )
 from treecompile.tables.dates import (
+    quick_moments,
     read_moments,
-    typed_moments,
 )
 from treecompile.tables.distinct import Distinct
 from treecompile.tables.numbers import (
-    listed_numbers,
     plain_numbers,
+    without_missing,
 )
 from treecompile.tables.options import TableOptions
 from treecompile.tables.typed import Rules, Typed, from_moments, new_feature
@@ -33,8 +34,9 @@ from treecompile.tables.typed import Rules, Typed, from_moments, new_feature
 def infer(cells: Cells, rules: Rules) -> Typed:
     if rules.categorical:
         return Distinct(coded(cells), rules).as_text()
-    if isinstance(cells, pl.Series) and cells.dtype in (pl.Date, pl.Datetime) and not rules.numeric:
-        return from_moments(typed_moments(cells), rules)
+    moments = quick_moments(cells, rules.options.missing or (), rules.options.date_format)
+    if moments is not None and not rules.numeric:
+        return from_moments(moments, rules)
     decimal = None
     if (plain := quick_numbers(cells, rules.options)) is not None:
         cells, decimal = plain, "." if plain.dtype.is_float() else None
@@ -42,9 +44,7 @@ def infer(cells: Cells, rules: Rules) -> Typed:
     if doubles is None or _loses_digits(cells, doubles) or _starts_with_date(cells, rules.options):
         return Distinct(coded(cells), rules).typed()
     feature = new_feature(rules, Kind.NUMBER, decimal=decimal)
-    if markers := listed_numbers(feature.missing) if feature.missing else None:
-        doubles = np.where(np.isin(doubles, markers), np.nan, doubles)
-    return Typed(feature, doubles)
+    return Typed(feature, without_missing(doubles, feature.missing))
 
 
 def infer_from_counts(values: Sequence[object], counts: Iterable[int], rules: Rules) -> Typed:
@@ -55,9 +55,7 @@ def infer_from_counts(values: Sequence[object], counts: Iterable[int], rules: Ru
 
 
 def quick_numbers(cells: Cells, options: TableOptions) -> pl.Series | None:
-    if not isinstance(cells, pl.Series) or cells.dtype != pl.String or options.decimal == ",":
-        return None
-    if _starts_with_date(cells, options):
+    if not is_text(cells) or options.decimal == "," or _starts_with_date(cells, options):
         return None
     return plain_numbers(cells, options.missing or ())
 

@@ -6,8 +6,9 @@ from dataclasses import dataclass
 
 from treecompile.ir import TreecompileError
 from treecompile.ir.features import fold
-from treecompile.tables.header import Row, Verdict, judge, typed_cells
+from treecompile.tables.header import Row, Verdict, judge
 from treecompile.tables.limits import MOST_COLUMNS, require_at_most
+from treecompile.tables.notations import typed_cells
 from treecompile.tables.options import TableOptions
 from treecompile.tables.table import Expected, given_header
 from treecompile.tables.wording import counted, quoted
@@ -154,4 +155,4 @@ def _has_header(
             f"{source}: the first row, {shown}, could be a header or data. "
             "Give --header or --no-header."
         )
-    return verdict is not Verdict.DATA
+    return verdict in _EVIDENT if expected.unnamed else verdict is not Verdict.DATA

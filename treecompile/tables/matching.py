@@ -10,14 +10,20 @@ from treecompile.tables.wording import counted, listed_names
 _DEFAULT_NAME = re.compile(r"column_([1-9][0-9]{0,5})")
 
 
+def trained_places(tree: Tree) -> list[int]:
+    """Where the features stood in the training table, if they had no names of their own."""
+    if not tree.schema or not tree.schema[0].name.startswith("column_"):
+        return []
+    found = [_DEFAULT_NAME.fullmatch(name) for name in tree.features]
+    return [int(match[1]) - 1 for match in found if match] if all(found) else []
+
+
 def match_features(
     table: Table, tree: Tree, holds_classes: Callable[[int], bool]
 ) -> dict[int, int]:
     """The column for each feature that the table has, by the feature's position in the schema."""
     names, width = tree.features, len(table.names)
-    # A model trained without names knows where its features stood.
-    found = [_DEFAULT_NAME.fullmatch(name) for name in names]
-    places = [int(match[1]) - 1 for match in found if match] if all(found) else []
+    places = trained_places(tree)
     if any(table.header) and (table.named or set(names) <= table.positions.keys()):
         taken = {table.positions[name] for name in names if name in table.positions}
         by_name = {

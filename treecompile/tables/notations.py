@@ -8,6 +8,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from treecompile.ir.features import TRUTH_VALUES
 from treecompile.tables.cells import CellError, Coded
 from treecompile.tables.dates import DATE_ORDERS, read_moments
 from treecompile.tables.numbers import DECIMAL_MARKS, read_numbers, units
@@ -93,3 +94,17 @@ class Readings:
             "Write them all one way, or train with --categorical.",
             row,
         )
+
+
+def typed_cells(cells: Sequence[str]) -> set[str]:
+    """Those that could be numbers, dates or truth values."""
+    texts = pl.Series(list(set(cells)), dtype=pl.String)
+    plain = texts.cast(float, strict=False).is_not_null() | texts.str.to_lowercase().is_in(
+        TRUTH_VALUES
+    )
+    typed = set(texts.filter(plain))
+    for notation in (NUMBERS, DATES):
+        texts = texts.filter(~texts.is_in(list(typed)) & texts.str.contains("[0-9]"))
+        if len(texts):
+            typed.update(texts.filter(Readings(notation, texts).readable))
+    return typed

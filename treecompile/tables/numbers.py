@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from treecompile.ir.features import MISSING_MARKERS
+from treecompile.ir.features import MISSING_MARKERS, category_text
 from treecompile.tables.cells import SPACES
 
 DECIMAL_MARKS = (".", ",")
@@ -85,8 +85,24 @@ def plain_numbers(cells: pl.Series, missing: Sequence[str]) -> pl.Series | None:
     return None if respelled else numbers
 
 
+def three_places(cells: pl.Series) -> pl.Series | None:
+    """Cells that all look like 12.345, as fractions. A decimal comma elsewhere would undo that."""
+    alike = all(
+        part.str.contains(_COULD_BE_THOUSANDS).all() for part in (cells[:_FIRST_CELLS], cells)
+    )
+    return cells.cast(pl.Float64) if alike else None
+
+
 def listed_numbers(texts: Sequence[str]) -> list[float]:
     return pl.Series(texts, dtype=pl.String).cast(pl.Float64, strict=False).drop_nulls().to_list()
+
+
+def without_missing(doubles: NDArray[np.float64], missing: Sequence[str]) -> NDArray[np.float64]:
+    """Typed numbers, with NaN for each whose text is declared missing."""
+    if not missing:
+        return doubles
+    marks = [number for number in listed_numbers(missing) if category_text(number) in missing]
+    return np.where(np.isin(doubles, marks), np.nan, doubles) if marks else doubles
 
 
 def _cast_all(cells: pl.Series, dtype: type[pl.DataType]) -> pl.Series | None:

@@ -10,11 +10,11 @@ from msgspec import structs
 
 from treecompile.ir import Feature, Kind, Label, Tree, TreecompileError
 from treecompile.ir.features import TRUTH_VALUES
-from treecompile.tables.cells import CellError, Cells, Coded, as_series, coded
+from treecompile.tables.cells import Cells, Coded, as_series, coded
 from treecompile.tables.dataset import MISSING, Column
 from treecompile.tables.encoding import Encoder, meant_texts, notation_of
 from treecompile.tables.labels import Labels
-from treecompile.tables.matching import match_features
+from treecompile.tables.matching import match_features, trained_places
 from treecompile.tables.notations import Notation, Readings
 from treecompile.tables.options import DEFAULT_OPTIONS, TableOptions
 from treecompile.tables.sources import open_table
@@ -43,7 +43,7 @@ def read_batches(
     keep = [keep] if isinstance(keep, str) else keep
     label_name = label if isinstance(label, str) else tree.label
     names = [*tree.features, *keep, *filter(None, [label_name])]
-    table = open_table(data, options, Expected(names, tree.schema))
+    table = open_table(data, options, Expected(names, tree.schema, bool(trained_places(tree))))
     positions = match_features(table, tree, partial(_holds_classes, table, tree))
     encoders = _encoders(table, tree.schema, tree.tested, positions, options)
     kept = list(dict.fromkeys(table.find(name, "--keep") for name in keep))
@@ -139,9 +139,10 @@ def _label_position(table: Table, name: str | None, features: Mapping[int, int])
 
 
 def _holds_classes(table: Table, tree: Tree, at: int) -> bool:
+    chunk = next(table.chunks([at]))
     try:
-        codes = _true_labels(tree, DEFAULT_OPTIONS, next(table.chunks([at])).cells(at)).codes
-    except CellError:
+        codes = table.read(chunk, at, partial(_true_labels, tree, DEFAULT_OPTIONS)).codes
+    except TreecompileError:
         return False
     return bool(
         np.count_nonzero(codes >= len(tree.classes)) <= np.count_nonzero(codes != MISSING) / 4

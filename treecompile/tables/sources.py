@@ -26,6 +26,7 @@ PARQUET_CELLS = 1 << 22
 _WORKBOOK = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 # bzip2, xz, Zstandard and 7-Zip.
 _OTHER_ARCHIVES = (b"BZh91AY", b"\xfd7zXZ", b"\x28\xb5\x2f\xfd", b"7z\xbc\xaf")
+_PARQUET = re.compile(rb"PAR1[^\t\r\n -~]")
 _JSON = re.compile(r'\s*(\{\s*["}]|\[\s*[\[{\]])')
 _ARFF = re.compile(r"(?:\s|%[^\r\n]*+)*+@relation\s", re.I)
 # liac-arff knows no dates, and would cut the fraction off what Weka reads as any other number.
@@ -45,7 +46,7 @@ def open_table(data: object, options: TableOptions, expected: Expected) -> Table
         return without_totals(open_workbook(content, options, expected))
     if options.sheet is not None:
         raise TreecompileError(f"{content.name} is not a workbook, so it has no --sheet.")
-    if start.startswith(b"PAR1") and not start.decode("latin-1").isprintable():
+    if _PARQUET.match(start):
         return _parquet(content, options)
     if start.startswith(_OTHER_ARCHIVES):
         raise TreecompileError(f"{content.name} is compressed, but not by gzip. Unpack it first.")
@@ -126,7 +127,9 @@ def _parquet(content: Content, options: TableOptions) -> Table:
                 def cells(at: int, frame: pl.DataFrame = frame) -> Cells:
                     return from_polars(frame.to_series(order[at]))
 
-                yield Chunk(range(done + 1, done + frame.height + 1), cells)
+                yield Chunk(
+                    range(done + 1, done + frame.height + 1), cells, last=frame.height == rows
+                )
                 done += frame.height
 
     with content.binary() as stream:

@@ -4,10 +4,11 @@ import difflib
 from collections import Counter
 from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, TypeVar
 
+import polars as pl
 from numpy.typing import NDArray
 
 from treecompile.ir import Feature, TreecompileError
@@ -29,6 +30,8 @@ class Chunk:
     # A column's cells by position, converted only when asked for.
     cells: Callable[[int], Cells]
     notes: tuple[str, ...] = ()
+    # False where more may follow.
+    last: bool = True
 
 
 @dataclass(frozen=True)
@@ -37,6 +40,8 @@ class Expected:
 
     names: Collection[str] = ()
     schema: Sequence[Feature] = ()
+    # The model was trained without names, so a header needs evidence.
+    unnamed: bool = False
 
 
 @dataclass(frozen=True)
@@ -55,6 +60,9 @@ class Table:
     separator: str | None = None
     unit: str = "row"
     notes: Sequence[str] = ()
+    # While chunks are read, the caller may set here the type that a column has had so far.
+    # A source of text then parses it straight to that type wherever that loses nothing.
+    guesses: dict[int, pl.DataType] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         if not self.header:

@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from treecompile.tables.cells import CellError, as_series, coded
+from treecompile.tables.cells import Cells, as_series, coded, only_rows
 from treecompile.tables.notations import NUMBERS, Readings
 from treecompile.tables.table import Chunk, Table
 
@@ -22,25 +22,17 @@ _ROWS_COMPARED = 50
 
 def without_totals(table: Table) -> Table:
     def chunks(wanted: Sequence[int]) -> Iterator[Chunk]:
-        source = table.chunks(wanted)
-        last = next(source)
-        for chunk in source:
-            yield last
-            last = chunk
-        try:
-            closes = _closes_with_totals(table, last)
-        except CellError:
-            closes = False
-        if closes:
-            note = f"Skipped the totals in {table.unit} {last.places[-1]}."
-            last = Chunk(last.places[:-1], _but_last(last), (*last.notes, note))
-        yield last
+        for chunk in table.chunks(wanted):
+            if chunk.last and _closes_with_totals(table, chunk):
+                note = f"Skipped the totals in {table.unit} {chunk.places[-1]}."
+                chunk = Chunk(chunk.places[:-1], _but_last(chunk), (*chunk.notes, note))
+            yield chunk
 
     return replace(table, chunks=chunks)
 
 
-def _but_last(chunk: Chunk) -> Callable[[int], pl.Series]:
-    return lambda at: as_series(chunk.cells(at))[:-1]
+def _but_last(chunk: Chunk) -> Callable[[int], Cells]:
+    return lambda at: only_rows(chunk.cells(at), np.arange(len(chunk.places))[::-1] > 0)
 
 
 def _closes_with_totals(table: Table, last: Chunk) -> bool:
@@ -49,7 +41,8 @@ def _closes_with_totals(table: Table, last: Chunk) -> bool:
     tails = [as_series(last.cells(at))[-_ROWS_COMPARED:] for at in range(len(table.names))]
     closing = pl.concat([tail[-1:].cast(pl.String) for tail in tails])
     closing = closing.str.strip_chars().replace(["", "-"], None)
-    captioned = any(_CAPTION.search(cell) for cell in closing.drop_nulls())
+    pairs = zip(closing, tails, strict=True)
+    captioned = any(_CAPTION.search(cell or "") and _stands_out(tail) for cell, tail in pairs)
     # This spares nearly every table a second reading.
     if not captioned and not all(map(_stands_out, tails)):
         return False

@@ -122,7 +122,7 @@ def _features(
     def read(
         at: int, others: Mapping[str, str] | None = None, keep: bool = False
     ) -> Typed | str | None:
-        """The column, or the sentence that leaves it out, or `None` if it must wait for the others."""
+        """The column, the sentence that leaves it out, or `None` if it waits for the others."""
         categorical, numeric = at in roles.categorical, at in roles.numeric
         optional = not (keep or categorical or numeric or options.features)
         rules = Rules(

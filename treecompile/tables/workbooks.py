@@ -2,6 +2,7 @@
 
 import io
 import zipfile
+from functools import partial
 from itertools import chain
 from typing import Any
 
@@ -62,11 +63,13 @@ def _sheet(content: Content, wanted: str | None) -> tuple[Any, list[str]]:
 
     stream = io.BytesIO(content.whole())
     try:
-        if zipfile.is_zipfile(stream):
-            unpacked = sum(part.file_size for part in zipfile.ZipFile(stream).infolist())
-            require_unpacked_size(content.name, unpacked)
+        members = zipfile.ZipFile(stream).infolist() if zipfile.is_zipfile(stream) else []
+        parts = {part.filename: part.file_size for part in members}
+        require_unpacked_size(content.name, sum(parts.values()))
         stream.seek(0)
         book = CalamineWorkbook.from_filelike(stream)
+        # The library cannot list the merged cells of OpenDocument, the one format with this part.
+        load = partial(book.get_sheet_by_name, load_merged_cells="content.xml" not in parts)
         names = book.sheet_names
         if wanted is not None:
             numbered = {str(number): name for number, name in enumerate(names, 1)}
@@ -76,12 +79,12 @@ def _sheet(content: Content, wanted: str | None) -> tuple[Any, list[str]]:
                     f"{content.name} has no sheet {quoted(wanted)}. "
                     f"Its sheets are {listed_names(names)}."
                 )
-            return book.get_sheet_by_name(known[fold(wanted)]), []
+            return load(known[fold(wanted)]), []
         shown = [s.name for s in book.sheets_metadata if s.visible == SheetVisibleEnum.Visible]
         # A sheet of one column is more likely notes than the table.
         sheets = chain(
-            (s for s in map(book.get_sheet_by_name, shown) if s.height > 1 and s.width > 1),
-            (s for s in map(book.get_sheet_by_name, shown) if s.height),
+            (s for s in map(load, shown) if s.height > 1 and s.width > 1),
+            (s for s in map(load, shown) if s.height),
         )
         sheet = next(sheets, None)
     except (CalamineError, zipfile.BadZipFile, NotImplementedError, UnicodeError, OSError) as error:

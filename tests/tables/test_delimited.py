@@ -1,0 +1,234 @@
+import csv
+import gzip
+import io
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from tests.tables.helpers import batches, contents, read, refusal, tree_from
+from treecompile.ir import TreecompileError
+from treecompile.tables import blocks
+
+CLEAN = "size,colour,y\n1.5,red,a\n2,blue,b\n4,red,a\n8,blue,b\n"
+EXPECTED = {"size": [1.5, 2, 4, 8], "colour": ["red", "blue"] * 2, "y": ["a", "b"] * 2}
+LINES = CLEAN.splitlines()
+SAME_TABLE = {
+    **{f"separated by {mark!r}": CLEAN.replace(",", mark) for mark in (";", "\t", "|", " ", "   ")},
+    **{f"lines end in {end!r}": CLEAN.replace("\n", end) for end in ("\r\n", "\r", "\r\r\n")},
+    "mixed line ends": CLEAN.replace("a\n", "a\r", 1),
+    "no final newline": CLEAN.rstrip(),
+    "BOM": "\ufeff" + CLEAN,
+    "UTF-16 with a BOM": CLEAN.encode("utf-16"),
+    "gzip": gzip.compress(CLEAN.encode()),
+    "declared separator": "sep=:\n" + CLEAN.replace(",", ":"),
+    "decimal comma": CLEAN.replace(",", ";").replace(".", ","),
+    "all quoted": "".join('"' + line.replace(",", '","') + '"\n' for line in LINES),
+    "spaces outside quotes": "".join('"' + line.replace(",", '" , "') + '"\n' for line in LINES),
+    "spaces": CLEAN.replace(",", " , "),
+    "title": "Sizes\n" + CLEAN,
+    "title with a comma": "Sizes, 2024\n\n" + CLEAN,
+    "padded title": "Sizes,,\n,,\n" + CLEAN,
+    "title with a quote": 'Pipes of 12"\n' + CLEAN,
+    "comments": "# one, two, three\n# four\n" + CLEAN,
+    "header as a comment": "# " + CLEAN,
+    "group names": "Shape,,Result\n" + CLEAN,
+    "blank lines": "\n" + CLEAN.replace("a\n", "a\n\n") + "\n\n",
+    "empty rows": CLEAN.replace("a\n", "a\n,,\n"),
+    "empty trailing columns": CLEAN.replace("\n", ",,\n"),
+    "separator after the data only": CLEAN.replace("a\n", "a,\n").replace("b\n", "b,\n"),
+    "empty leading column": "".join(f",{line}\n" for line in LINES),
+    "pandas index": "".join(f"{at - 1 if at else ''},{line}\n" for at, line in enumerate(LINES)),
+    "totals": CLEAN + "15.5,Total,\n",
+    "totals named in the label": CLEAN + "15.5,,Total\n",
+    "header repeated": CLEAN.replace("4,red", "size,colour,y\n4,red"),
+}
+
+
+@pytest.mark.parametrize("text", SAME_TABLE.values(), ids=SAME_TABLE)
+def test_the_same_table_as_the_clean_file(text):
+    assert contents(read(text)) == EXPECTED
+
+
+def test_notes_say_what_was_skipped():
+    assert read("Sizes\n" + CLEAN + "\n15.5,Total,\n").notes == (
+        "Skipped 1 line above the table.",
+        "Skipped 1 blank line.",
+        "Skipped the totals in line 8.",
+    )
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "x,y / 1,a / 2,b / 3,c",
+        "p,q,y / 0,0,0 / 0,1,1 / 1,0,1 / 1,1,2",
+        "x,y / 1,a / 2,b / 4,Total",
+        "x,y / 1,partial / 2,total / 3,total",
+        "p,y" + " / 1,1 / -1,-1" * 6 + " / 1,1 / 1,1",
+        "x,y" + " / 1,a" * 10 + " / 10,a",
+    ],
+)
+def test_a_last_row_that_is_not_totals_stays(text):
+    assert len(read(text)) == text.count(" / ")
+
+
+def test_totals_without_a_caption():
+    assert len(read("x,y" + " / 2,1" * 10 + " / 20,10")) == 10
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "1,a / 2,b / 3,b",
+        "5.1,3.5,rare" + " / 4.9,3,common" * 30,
+        "young,no,hard / young,yes,soft / old,no,hard",
+        "ann,yes / bob,no / cy,yes",
+        "2024-01-05,a / 2024-02-05,b",
+        "1,5;2,5;a / 3,5;4,5;b",
+        "5,,,a / 6,1,2,b / 7,3,4,b",
+        "#ff0000,1,a / #00ff00,2,b",
+    ],
+)
+def test_a_first_row_of_data_is_kept(text):
+    dataset = read(text)
+    assert (len(dataset), dataset.schema[0].name) == (text.count(" / ") + 1, "column_1")
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "c,y / u,y / v,n / w,y",
+        "p,q,y / u,m,a / v,n,b",
+        "age,2019,2020,y / 30,5,6,a / 40,7,8,b",
+        "0,1,2,y" + " / 0.5,1.5,2.5,a / 3.5,1.5,0.5,b" * 2,
+        "x^2,y / 1,a / 4,b",
+    ],
+)
+def test_a_header_is_recognised(text):
+    assert read(text).label == "y"
+
+
+def test_a_first_cell_that_looks_compressed():
+    assert contents(read("c,y / x^2,a / x^3,b"))["c"] == ["x^2", "x^3"]
+
+
+def test_names():
+    rows = "young\tno\thard / young\tyes\tsoft / old\tno\thard"
+    assert list(contents(read(rows, names=["age", "wet"]))) == ["age", "wet", None]
+    assert list(contents(read(rows, names=["age", "wet", "y"]))) == ["age", "wet", "y"]
+    assert list(contents(read(CLEAN, names=["p", "q", "r"], header=True))) == ["p", "q", "r"]
+    assert "3 columns, but --names gives 1" in refusal(read, rows, names=["age"])
+    assert "already has a header" in refusal(read, CLEAN, names=["p", "q", "r"])
+    assert len(read(CLEAN, header=False)) == 5
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("", "is empty"),
+        ("\n \n", "is empty"),
+        ("x,y\n", "a header but no rows"),
+        ("x,y / 1,a / 2 / 3,b", "line 3: the row has 1 cell"),
+        ("x,y / 1,a / 2,b,c / 3,b", "line 3: the row has 3 cells"),
+        ("x,y,z / 1,a,a / 2,b / 3,b,c,d / 4,a,b", "line 3: the row has 2 cells"),
+        ('x,y / 1,"two\nlines" / 2,a / 3', "line 5: the row has 1 cell"),
+        ("x,y,z / 1,a / 2,b", "line 2: the row has 2 cells"),
+        ("x,y / 1,2,a / 3,4,b / 5,6,a", "the header has 2 names"),
+        ("x,y / 1,2,a", "line 2: the row has 3 cells"),
+        ('x,y / 1,a / 2,"b / 3,a', "line 3: a quoted cell does not end"),
+        ("x,x,y / 1,2,a", "columns 1 and 2 are both named 'x'"),
+        ("0,1,2 / 4,5,6", "--header or --no-header"),
+        ("x / 1 / 2", "no column to learn from"),
+        ("x,y\n1,a\n2,狗\n".encode("gbk"), "line 3: the bytes are not UTF-8"),
+        (gzip.compress(CLEAN.encode())[:-12], "Cannot read"),
+        (b"\xfd7zXZ\x00\x00", "Unpack it"),
+    ],
+)
+def test_refusals(text, message):
+    assert message in refusal(read, text)
+
+
+def test_encoding():
+    assert read("x,y\n1,a\n2,狗\n".encode("gbk"), encoding="gbk").classes == ("a", "狗")
+
+
+def test_stray_quotes_are_text():
+    assert contents(read('c,y / 12" pipe,a / nut,b / 5" pipe,a'))["c"][::2] == [
+        '12" pipe',
+        '5" pipe',
+    ]
+
+
+def test_a_blank_line_in_one_column_is_missing():
+    (batch,) = batches("x\n1\n\n3\n", tree_from("x,y / 1,a / 2,b"))
+    assert str(batch.columns[0].tolist()) == "[1.0, nan, 3.0]"
+
+
+@pytest.mark.parametrize(
+    ("early", "late", "expected"),
+    [
+        ("7", "007", ["7", "007"]),
+        ("7", "7.5", [7, 7.5]),
+        ("7", "9999999999", [7, 9999999999]),
+        ("1.50", "word", ["1.50", "word"]),
+        ("1.5", "NA", [1.5, None]),
+        ("NA", "2.5", [None, 2.5]),
+        ("", "red", [None, "red"]),
+        ("red", "blue", ["red", "blue"]),
+        ("1.234", "2,5", [1234, 2.5]),
+    ],
+)
+def test_a_late_cell_is_judged_with_the_early_ones(small_chunks, early, late, expected):
+    text = "x;y\n" + f"{early};a\n" * 300 + f"{late};b\n"
+    assert contents(read(text))["x"] == [expected[0]] * 300 + [expected[1]]
+
+
+def test_three_decimal_places_yield_to_a_late_decimal_comma(small_chunks):
+    text = "p,q,y\n" + "1.234,7,a\n" * 300
+    assert contents(read(text))["p"][0] == 1.234
+    assert contents(read(text + '1.234,"7,5",a'))["p"][0] == 1234
+    assert "--decimal" in refusal(read, text.replace("234", "250") + "980,7,a\n" * 50)
+
+
+@given(st.data())
+def test_the_size_of_a_chunk_changes_nothing(data):
+    cells = st.sampled_from(["", "NA", "1", "07", "2.5", "1.234", "1,5", " 3", "red", "2024-01-05"])
+    runs = st.lists(st.tuples(cells, cells, st.integers(1, 9)), min_size=1, max_size=4)
+    rows = [f"{p}\t{q}\ta\n" * count for p, q, count in data.draw(runs)]
+
+    def outcome():
+        try:
+            dataset = read("p\tq\ty\n" + "".join(rows))
+        except TreecompileError as error:
+            return str(error)
+        return contents(dataset), dataset.schema, dataset.notes
+
+    whole = outcome()
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(blocks, "BLOCK_CHARACTERS", data.draw(st.integers(1, 60)))
+        assert outcome() == whole
+
+
+def test_lines_are_counted_across_chunks(small_chunks):
+    rows = "".join(f'{at}.5,"two\nlines"\n' for at in range(300))
+    assert "line 603, column 'x': 'oops'" in refusal(read, f"x,y\n{rows}\noops,a\n")
+
+
+def test_totals_are_summed_across_chunks(small_chunks):
+    assert len(read("x,y\n" + "2.5,a\n" * 300 + "750,Total\n")) == 300
+
+
+@given(
+    st.lists(st.lists(st.text(' ,"\n\rxé;', max_size=4), min_size=3, max_size=3), min_size=1),
+    st.sampled_from([csv.QUOTE_MINIMAL, csv.QUOTE_ALL]),
+    st.integers(1, 80),
+)
+def test_cells_are_those_that_the_csv_module_wrote(rows, quoting, block):
+    stream = io.StringIO()
+    csv.writer(stream, quoting=quoting).writerows([["p", "q", "r"], *rows])
+    tree = tree_from("p,y / u,a / v,b")
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(blocks, "BLOCK_CHARACTERS", block)
+        found = batches(stream.getvalue().encode(), tree, keep=["p", "q", "r"], separator=",")
+    assert [[cell or "" for cell in row] for b in found for row in b.kept.rows()] == rows

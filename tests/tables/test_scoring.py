@@ -1,0 +1,225 @@
+import io
+from datetime import UTC, timedelta, timezone
+
+import numpy as np
+import pandas as pd
+import polars as pl
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from tests.tables.helpers import (
+    batches,
+    column_file,
+    decoded,
+    refusal,
+    scored,
+    tree_from,
+    tree_over,
+)
+from treecompile.interpreter import read_value
+from treecompile.ir import Feature, Kind, Leaf, Tree, TreecompileError
+from treecompile.ir.features import MISSING_MARKERS, TRUTH_VALUES
+from treecompile.tables.scoring import encode_frame
+
+PAIR = tree_from("p,q,y / 0,u,a / 1,v,b")
+EXPECTED = {"p": [5, None], "q": ["v", "(unseen)"]}
+
+
+@pytest.mark.parametrize(
+    "data",
+    [
+        "q,extra,P / v,1,5 / w,2,",
+        "5,v / ,w",
+        "5,v,a / ,w,b",
+        [[5, "v"], [None, "w"]],
+        [{"q": "V ", "p": "5"}, {"q": "w"}],
+        pd.DataFrame([[5, "v"], [None, "w"]]),
+    ],
+)
+def test_columns_are_matched_by_name_or_else_by_position(data):
+    assert scored(data, PAIR) == EXPECTED
+
+
+def test_columns_that_cannot_be_matched():
+    assert "no column 'q'" in refusal(scored, "p,z / 1,u", PAIR)
+    assert "no column 'p'" in refusal(scored, "m,n / 1,u", PAIR)
+    assert "3 columns with no names" in refusal(scored, [[17, 5, "v"]], PAIR)
+    assert "1 column with no names" in refusal(scored, np.ones((2, 1)), PAIR)
+
+
+def test_an_array_is_read_as_in_training_after_a_column_was_left_out():
+    array = np.column_stack([np.arange(40), np.arange(40) % 3])
+    tree = tree_from(array, np.arange(40) % 2)
+    assert scored(array[:4], tree) == scored(array[:4, 1:], tree) == {"column_2": [0, 1, 2, 0]}
+
+
+def test_a_model_without_names_loses_no_first_row():
+    assert scored("green / red", tree_from([["red", "a"]])) == {"column_1": ["(unseen)", "red"]}
+
+
+def test_one_row_out_for_each_row_in():
+    constant = Tree(PAIR.schema, PAIR.classes, (Leaf((1, 0)),))
+    stream = io.BytesIO()
+    pl.DataFrame({"p": [1, 2, 3]}).write_parquet(stream)
+    for data in ("p,q / 1,u / , / 2,v", stream.getvalue(), np.ones((3, 2))):
+        assert [(batch.rows, batch.columns) for batch in batches(data, constant)] == [(3, {})]
+    assert [batch.rows for batch in batches([], PAIR)] == [0]
+
+
+@pytest.mark.parametrize(
+    ("trained", "cells", "expected"),
+    [
+        (["007", "7"], ["7"], ["7"]),
+        (["2", "5more"], ["2"], ["2"]),
+        (["1,5"], ["1.234"], [1234]),
+        (["1,5"], ["1,234"], [1.234]),
+        (["1,5"], ["1.234", "0.5"], [1.234, 0.5]),
+        (["1.5"], ["1,234"], [1234]),
+        (["1.5"], ["1.234", "2,5"], [1234, 2.5]),
+        (["1"], ["1.234", "007", "$5"], [1.234, 7, 5]),
+        (["25/12/2024"], ["03/04/2024"], ["2024-04-03"]),
+        (["25/12/2024"], ["03/04/2024", "03/25/2024"], ["2024-03-04", "2024-03-25"]),
+        (["25/12/2024"], ["2024-03-04T23:00:00-05:00"], ["2024-03-04"]),
+        (["true"], ["FALSE", "1", "?"], ["false", "true", None]),
+    ],
+)
+def test_training_decides_only_what_the_new_file_leaves_open(trained, cells, expected):
+    assert scored(column_file(cells), tree_from(column_file(trained)))["x"] == expected
+
+
+def test_the_model_remembers_options():
+    tree = tree_from("d,x,y / 20240403,-1,a", date_format="%Y%m%d", missing="-1")
+    for data in ("d,x / 20241231,-1", {"d": [20241231], "x": [-1.0]}):
+        assert scored(data, tree) == {"d": ["2024-12-31"], "x": [None]}
+
+
+@pytest.mark.parametrize(
+    ("trained", "cell", "message"),
+    [
+        ("1", "1,234", "--decimal"),
+        ("1", "oops", "'oops' is not a number"),
+        ("2024-01-05", "03/04/2024", "--date-format"),
+        ("2024-01-05", "45000", "'45000' is not a date"),
+        ("2024-01-05T10:00", "2024-01-05T10:00Z", "offset"),
+        ("true", "yes", "'yes' is not a truth value"),
+    ],
+)
+def test_refusals(trained, cell, message):
+    found = refusal(scored, column_file(["", cell]), tree_from(column_file([trained])))
+    assert "line 3, column 'x'" in found
+    assert message in found
+
+
+def test_a_format_holds_for_every_batch(small_chunks):
+    tree = tree_from(column_file(["1.5"]))
+    assert scored(column_file(["1.234"] * 300 + ["2,5"]), tree)["x"] == [1234] * 300 + [2.5]
+    assert "line 302" in refusal(scored, column_file(["1.5"] * 300 + ["2,5"]), tree)
+    assert len(batches(column_file(["1.5"] * 300), tree)) > 10
+
+
+def test_kept_columns_are_exact():
+    (batch,) = batches("id,p,q / 007, 1.50,u", PAIR, keep=["ID", "p"])
+    assert batch.kept.to_dicts() == [{"id": "007", "p": " 1.50"}]
+    frame = pd.DataFrame(
+        {"id": pd.array([2**60 + 1, None]), "p": 1, "q": pd.Categorical(["u", None])}
+    )
+    assert batches(frame, PAIR, keep=["id", "q"])[0].kept.rows() == [(2**60 + 1, "u"), (None, None)]
+
+
+@pytest.mark.parametrize(
+    ("classes", "cells", "expected"),
+    [
+        (("high", "low"), ["LOW", "", "new", "high"], ["low", None, "new", "high"]),
+        (("4", "5more"), ["4"], ["4"]),
+        ((10, 30), ["30.0", "NA", "7"], [30, None, 7]),
+        ((0.5, 1.0), ["1", "0,5"], [1.0, 0.5]),
+        ((False, True), ["TRUE", "", "false"], [True, None, False]),
+    ],
+)
+def test_true_labels(classes, cells, expected):
+    tree = tree_over([Feature("p", Kind.NUMBER)], classes)
+    labels = batches("y;p\n" + "".join(f"{cell};1\n" for cell in cells), tree, label="y")[0].labels
+    assert labels.classes[:2] == classes
+    assert repr([labels.classes[code] if code >= 0 else None for code in labels.codes]) == repr(
+        expected
+    )
+
+
+def test_the_label_of_a_file_without_a_header_is_its_last_column():
+    assert batches("5,v,b / 6,u,a", PAIR, label=True)[0].labels.codes.tolist() == [1, 0]
+    assert "--label" in refusal(batches, "5,v / 6,u", PAIR, label=True)
+
+
+def test_a_partition_is_encoded_against_a_fixed_schema():
+    columns = encode_frame(pd.DataFrame({"q": ["v", "w"]}), PAIR.schema, [1])
+    assert decoded(PAIR.schema[1], columns[1]) == EXPECTED["q"]
+
+
+def test_doubles_are_not_copied():
+    array = np.ones((5, 1))
+    assert np.shares_memory(batches(array, tree_from("x,y / 1,a"))[0].columns[0], array)
+
+
+absent = st.sampled_from([None, float("nan"), pd.NA, pd.NaT, "", " ", *MISSING_MARKERS, "N/A"])
+zones = st.sampled_from([None, UTC, timezone(timedelta(hours=-5, minutes=-30))])
+numbers = [
+    st.floats(),
+    st.integers(),
+    st.integers(-2, 5),
+    st.booleans(),
+    st.floats(width=32).map(np.float32),
+    st.decimals(-9, 9, places=3),
+]
+moments = [st.dates(), st.datetimes(), st.datetimes(timezones=zones)]
+words = st.sampled_from(
+    ["red", "RED", " Red\x1f", "aa", "AA", "Aa", "4", "4.0", "true", "-1", "new"]
+)
+CELLS = {
+    Kind.NUMBER: [
+        *numbers,
+        st.floats().map(repr),
+        st.integers().map(" {:+03}".format),
+        st.sampled_from(["-1", "-1.0", "1.234", "1.", "INF"]),
+    ],
+    Kind.DATE: [
+        *moments,
+        st.one_of(moments).map(str),
+        st.dates().map(lambda d: d.isoformat().replace("-", "")),
+    ],
+    Kind.TRUTH: [
+        st.booleans(),
+        st.integers(0, 1),
+        st.sampled_from([0.0, 1.0, np.True_]),
+        st.sampled_from(["TRUE", " false"]),
+    ],
+    Kind.TEXT: [words, *numbers, *moments[:2]],
+}
+CELLS[Kind.TIMESTAMP] = CELLS[Kind.DATE]
+VOCABULARY = {Kind.TEXT: ("4", "AA", "aa", "red", "true"), Kind.TRUTH: TRUTH_VALUES}
+
+
+@settings(max_examples=150)
+@pytest.mark.parametrize("kind", Kind)
+@given(data=st.data())
+def test_agrees_with_the_interpreter(kind, data):
+    missing = data.draw(st.sampled_from([(), ("-1",)]))
+    utc = kind is Kind.TIMESTAMP and data.draw(st.booleans())
+    feature = Feature("x", kind, VOCABULARY.get(kind, ()), missing=missing, utc=utc)
+    sorts = data.draw(st.lists(st.sampled_from([absent, *CELLS[kind]]), min_size=1, max_size=3))
+    cells, expected = [], []
+    for cell in data.draw(st.lists(st.one_of(sorts), min_size=1, max_size=6)):
+        try:
+            expected.append(read_value(feature, cell))
+            cells.append(cell)
+        except TreecompileError:
+            continue
+    table = data.draw(
+        st.sampled_from([{"x": cells}, pd.DataFrame({"x": pd.Series(cells, dtype=object)})])
+    )
+    column = batches(table, tree_over([feature]))[0].columns[0]
+    if kind.ordered:
+        assert [None if value != value else value for value in column.tolist()] == expected
+    else:
+        known = (*feature.values, None)
+        assert decoded(feature, column) == [v if v in known else "(unseen)" for v in expected]
