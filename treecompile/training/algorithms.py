@@ -1,5 +1,6 @@
 """Each algorithm as a configuration of the one grower and the one pruner."""
 
+import math
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
@@ -9,10 +10,13 @@ from treecompile.training.settings import Settings
 
 # The prices of a leaf, in rows. The lowest keeps each split in two that corrects a row.
 _LADDER = tuple(CostComplexity(0.4 * 1.5**step) for step in range(48))
-_ID3 = Rules(match_charge=True)
-_C45 = Rules(gain_ratio=True, quorum=2, cut_charge=1)
-_CART = Rules(gini=True, subsets=True, match_charge=True)
-_ENTROPY = Rules(subsets=True, match_charge=True, cut_charge=0.5)
+_ID3 = Rules(free_categories=5)
+_C45 = Rules(gain_ratio=True, quorum=2, cut_charge=1, free_categories=20)
+_CART = Rules(gini=True, subsets=True, free_categories=5)
+_ENTROPY = Rules(subsets=True, free_categories=5, cut_charge=0.5)
+_AUTO = (_ENTROPY, replace(_ENTROPY, gini=True))
+# Lookahead judges by training errors, which a chance grouping of many categories would cut.
+_RIVALS = tuple(replace(rules, strict=True) for rules in _AUTO)
 
 
 @dataclass(frozen=True)
@@ -26,13 +30,15 @@ class Recipe:
     # The ways of growing that lookahead tries at each node.
     rivals: tuple[Rules, ...] = ()
     raises_subtrees: bool = False
+    # Whether a small table is cross-validated several times over, to steady the choice.
+    repeats: bool = False
 
 
 _RECIPES = {
     "id3": Recipe((_ID3,), _LADDER, tolerance=0.75),
     "c45": Recipe((_C45,), (ErrorBased(0.25),), raises_subtrees=True),
     "cart": Recipe((_CART,), _LADDER),
-    "auto": Recipe((_ENTROPY,), _LADDER, rivals=(_ENTROPY, replace(_ENTROPY, gini=True))),
+    "auto": Recipe(_AUTO, _LADDER, rivals=_RIVALS, repeats=True),
 }
 
 
@@ -43,7 +49,9 @@ def recipe_for(settings: Settings, rows: int, has_categories: bool) -> Recipe:
         min_leaf, max_depth = int(settings.min_leaf or 1), settings.max_depth
         growths = (replace(rules, min_leaf=min_leaf, max_depth=max_depth) for rules in growths)
         if exact:
-            growths = (replace(r, quorum=0, cut_charge=0, match_charge=False) for r in growths)
+            growths = (
+                replace(r, quorum=0, cut_charge=0, free_categories=math.inf) for r in growths
+            )
         return tuple(dict.fromkeys(growths))
 
     if settings.max_leaves is not None:

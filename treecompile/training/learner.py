@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
@@ -25,6 +26,7 @@ Progress = Callable[[str], None]
 
 _TEN_FOLD_ROWS = 10_000
 _ENOUGH_HELD_OUT = 30_000
+_STEADY_ROWS, _MOST_SHUFFLES = 4_000, 4
 
 
 class Learned(NamedTuple):
@@ -45,7 +47,7 @@ def learn(
     accuracy, held_out = None, False
     if len(recipe.prunings) > 1:
         progress("Choosing how hard to prune")
-        folds, held_out = plan_folds(table, rows)
+        folds, held_out = plan_folds(table, rows, recipe.repeats)
         results = [_try(nursery, folds, rules, recipe, settings) for rules in recipe.growths]
         best, accuracy = select(np.concatenate(results, axis=1), recipe.tolerance)
         choices = [choices[best]]
@@ -64,11 +66,13 @@ def learn(
     return min((finish(*choice) for choice in choices), key=lambda priced: priced[0])[1]
 
 
-def plan_folds(table: Table, rows: Ints) -> tuple[list[Fold], bool]:
+def plan_folds(table: Table, rows: Ints, repeats: bool = False) -> tuple[list[Fold], bool]:
     """The folds that measure a tree on this many rows, and whether they leave some out."""
     folds = min(10 if len(rows) < _TEN_FOLD_ROWS else 5, len(rows))
     used = min(folds, math.ceil(_ENOUGH_HELD_OUT * folds / len(rows)))
-    return stratified_folds(rows, table.labels, folds, used), used < folds
+    shuffles = min(_MOST_SHUFFLES, math.ceil(_STEADY_ROWS / len(rows))) if repeats else 1
+    planned = (stratified_folds(rows, table.labels, folds, used, n) for n in range(shuffles))
+    return list(chain.from_iterable(planned)), used < folds
 
 
 def _try(

@@ -33,7 +33,7 @@ def look_ahead(
         return price_of(prune(draft, pruning, table.unit, budget), pruning, table.unit)
 
     def solve(draft: Draft) -> tuple[Flags, Floats]:
-        return cheapest(draft, pruning.prices(draft, table.unit) + surcharge, pruning.margin)
+        return cheapest(draft, pruning.prices(draft, table.unit) + surcharge, ROUNDING)
 
     best, best_price = grown, price(grown)
     surcharge = _surcharge(grown, pruning, table.unit, budget)
@@ -68,7 +68,7 @@ def _surcharge(draft: Draft, pruning: Pruning, unit: float, budget: int | None) 
     prices = pruning.prices(draft, unit)
 
     def fits(surcharge: float) -> bool:
-        keep, _ = cheapest(draft, prices + surcharge, max(pruning.margin, ROUNDING))
+        keep, _ = cheapest(draft, prices + surcharge, ROUNDING)
         return budget is None or count_leaves(draft, keep) <= budget
 
     low, high = 0.0, 0.0 if fits(0) else float(prices[0])

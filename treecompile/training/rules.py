@@ -9,7 +9,6 @@ from treecompile.arrays import Flags, Floats, Ints
 from treecompile.training.search.criteria import CHOICES, GAIN, ROUNDING, SPREAD, Criterion
 
 NO_SPLIT = -1
-_FREE_BRANCHES = 5
 
 
 @dataclass(frozen=True)
@@ -22,8 +21,10 @@ class Rules:
     quorum: int = 0
     # The share of log2(candidates) bits that a cut pays for having been chosen.
     cut_charge: float = 0.0
-    # Whether a match pays for the gain that many categories would show by chance.
-    match_charge: bool = False
+    # A match on more categories than this pays for the gain that they would show by chance.
+    free_categories: float = math.inf
+    # Whether a match that gains less than it pays is barred, and not just the last resort.
+    strict: bool = False
     min_leaf: int = 1
     max_depth: int | None = None
 
@@ -40,9 +41,11 @@ class Rules:
         """The feature that each node splits on, or `NO_SPLIT`. Ties go to the earlier column."""
         weight = totals.sum(axis=1)
         merit = found[GAIN]
-        if self.cut_charge or self.match_charge:
+        if self.cut_charge or self.free_categories < math.inf:
             merit = merit - self._charge(found[CHOICES], ordered, totals) * (weight / sizes)
         tie = ROUNDING * weight
+        if self.strict:
+            merit = np.where((merit < -tie) & ~ordered[:, None], -np.inf, merit)
         if self.gain_ratio:
             ratio = _gain_ratio(merit, found[SPREAD], ordered, weight) * weight
             # C4.5 stops where nothing gains, but an exact tree must go on, or XOR is lost.
@@ -61,10 +64,10 @@ class Rules:
         charge = np.zeros_like(choices)
         if self.cut_charge:
             charge[ordered] = self.cut_charge * np.log2(np.maximum(choices[ordered], 1))
-        if self.match_charge:
+        if not ordered.all():
             categories = choices[~ordered]
             freedom = (categories - 1) * (np.count_nonzero(totals, axis=1) - 1)
-            charge[~ordered] = np.where(categories > _FREE_BRANCHES, freedom / math.log(2), 0)
+            charge[~ordered] = np.where(categories > self.free_categories, freedom / math.log(2), 0)
         if self.gini:
             # A chance association is worth this much Gini gain for each bit of information gain.
             shares = totals / totals.sum(axis=1, keepdims=True)

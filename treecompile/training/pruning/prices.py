@@ -23,10 +23,12 @@ class Pruning(Protocol):
 
 @dataclass(frozen=True)
 class Unpruned:
+    """Keeps every split. Its token price only tells a search to prefer fewer leaves."""
+
     margin = -np.inf
 
     def prices(self, draft: Draft, unit: float) -> Floats:
-        return draft.errors / unit
+        return draft.errors / unit + 1e-6
 
 
 @dataclass(frozen=True)

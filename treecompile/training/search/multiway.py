@@ -76,8 +76,8 @@ def _search_node(
     loose_weight, loose_terms = summed(criterion, loose)
     loose_cost = impurity(criterion, loose_weight, loose_terms) if loose_rows else 0.0
 
-    cost, spread = 0.0, bits(criterion, weight)
-    home, home_weight, joining = 0, 0, math.inf
+    cost, spread = 0.0, bits(criterion, weight) - bits(criterion, loose_weight)
+    home, joining = 0, math.inf
     for category in range(present):
         if tally.branches[category] >= 0:
             own_weight, own_terms, joined_terms = 0, 0.0, loose_terms
@@ -91,18 +91,18 @@ def _search_node(
             spread -= bits(criterion, own_weight)
             extra = impurity(criterion, own_weight + loose_weight, joined_terms) - own_cost
             if extra < joining - tie:
-                home, home_weight, joining = tally.branches[category], own_weight, extra
+                home, joining = tally.branches[category], extra
 
     # The loose rows join the branch that suits them. Enough of them can stand alone instead:
     # as one more branch if they include rare categories, or else against all the other rows.
     alone = loose_rows >= max(criterion.min_leaf, criterion.quorum)
-    if alone and width < present:
-        home, home_weight, joining = width, 0, loose_cost
+    rare = width < present
+    if alone and rare:
+        home, joining = width, loose_cost
         width += 1
         quorate += 1
     cost = cost + joining if quorate >= 2 else math.inf
-    spread += bits(criterion, home_weight) - bits(criterion, home_weight + loose_weight)
-    if alone and quorate and home_weight:
+    if alone and quorate and not rare:
         other_terms = 0.0
         for label in range(len(loose)):
             other_terms += term(criterion, totals[label] - loose[label])

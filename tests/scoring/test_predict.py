@@ -1,0 +1,44 @@
+"""Batch scoring, against the interpreter."""
+
+import numpy as np
+import polars as pl
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import treecompile
+from tests.strategies import records, trees
+from treecompile.interpreter import find_leaf, read_record
+from treecompile.scoring.results import Results
+from treecompile.tables.scoring import read_batches
+from treecompile.workers import Workers
+
+
+@given(trees(most_splits=25), st.data())
+def test_labels_probabilities_and_reasons_are_the_interpreters(tree, data):
+    rows = data.draw(st.lists(records(tree), min_size=1, max_size=30))
+    table = [dict(zip(tree.features, row, strict=True)) for row in rows]
+    labels, reasons = zip(*(treecompile.explain(tree, row) for row in rows), strict=True)
+    leaves = [find_leaf(tree, read_record(tree, row)) for row in rows]
+
+    predicted = treecompile.predict(tree, table).tolist()
+    assert [(type(label), label) for label in predicted] == [(type(x), x) for x in labels]
+    expected = [list(tree.probabilities(leaf)) for leaf in leaves]
+    assert treecompile.predict_proba(tree, table).tolist() == expected
+    frame = pl.concat(Results(tree, explain=True).frames(read_batches(table, tree), Workers(1)))
+    assert frame["explanation"].to_list() == ["; ".join(steps) for steps in reasons]
+
+
+@pytest.mark.parametrize("threads", [1, 3])
+def test_many_blocks_and_sparse_matches(threads):
+    rng = np.random.default_rng(0)
+
+    def table(rows):
+        x = np.where(rng.random(rows) < 0.1, np.nan, rng.normal(size=rows))
+        return pl.DataFrame({"x": x, "c": [f"c{n}" for n in rng.integers(0, 200, rows)]})
+
+    tree = treecompile.train(table(600), rng.integers(0, 3, 600), algorithm="cart", prune="none")
+    rows = table(300_000)
+    some = rng.integers(0, len(rows), 1500)
+    predicted = treecompile.predict(tree, rows, threads=threads)[some]
+    assert predicted.tolist() == [treecompile.interpret(tree, row) for row in rows[some].rows()]

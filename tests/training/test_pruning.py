@@ -1,0 +1,110 @@
+"""The pruning kernels, against listing every pruned tree and against plain recursion."""
+
+import numpy as np
+import pytest
+
+from tests.training import naive
+from treecompile.training.draft import Draft
+from treecompile.training.lookahead import look_ahead
+from treecompile.training.pruning.prices import CostComplexity, ErrorBased, Unpruned
+from treecompile.training.pruning.pruner import answers, price_of, prune, splits_to_keep
+from treecompile.training.pruning.raising import raise_subtrees
+from treecompile.training.rules import Rules
+
+
+@pytest.mark.parametrize("pruning", [Unpruned(), CostComplexity(0.7)])
+@pytest.mark.parametrize("seed", range(10))
+def test_pruning_finds_the_cheapest_tree_within_each_budget(seed, pruning):
+    table = naive.random_table(seed, rows=60, categories=3)
+    draft = naive.grow(table, Rules(max_depth=3))
+    prices = pruning.prices(draft, table.unit)
+    options = [(len(leaves), prices[leaves].sum()) for leaves in naive.prunings(draft)]
+    for budget in range(1, draft.leaf_count + 2):
+        pruned = prune(draft, pruning, table.unit, budget)
+        assert pruned.leaf_count <= budget
+        least = min(price for leaves, price in options if leaves <= budget)
+        assert price_of(pruned, pruning, table.unit) == pytest.approx(least)
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_answers_are_those_of_the_pruned_tree(seed):
+    table = naive.random_table(seed, rows=200)
+    draft = naive.grow(table, Rules())
+    keep = splits_to_keep(draft, CostComplexity(1.5), table.unit, None)
+
+    def by_row(tree, classes):
+        reached = naive.rows_by_node(table, tree).items()
+        return {row: classes[at] for at, rows in reached if not tree.splits[at] for row in rows}
+
+    pruned = draft.subtree(keep=keep)
+    assert 1 < pruned.leaf_count < draft.leaf_count
+    assert by_row(draft, answers(draft, keep)) == by_row(pruned, pruned.winners)
+    assert pruned.depths[list(naive.children(pruned, 0))].tolist() == [1] * pruned.nodes["width"][0]
+
+
+def test_error_based_prices_are_quinlans():
+    # "C4.5: Programs for Machine Learning" (1993) gives these rates for 6, 9 and 1 rows.
+    flawless = np.array([[6, 0], [9, 0], [1, 0]])
+    prices = ErrorBased(0.25).prices(Draft.of_leaves(flawless, flawless), 1)
+    assert prices / [6, 9, 1] == pytest.approx([0.206, 0.143, 0.750], abs=1e-3)
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_raising_agrees_with_recursion_and_keeps_counts_and_gaps_true(seed):
+    table, pruning = naive.random_table(seed, rows=400), ErrorBased(0.25)
+    grown = naive.grow(table, Rules(gain_ratio=True, quorum=2))
+    collapsed = prune(grown, CostComplexity(0), table.unit, None)
+
+    def price(rows):
+        leaf = Draft.of_leaves(*table.tally(np.array(rows), np.zeros(len(rows), int), 1))
+        return pruning.prices(leaf, table.unit)[0]
+
+    def parts(tree, rows):
+        return naive.part(table, collapsed, tree[0], rows).values()
+
+    def leaves(tree, rows):
+        if tree is None:
+            return [rows]
+        pairs = zip(tree[1], parts(tree, rows), strict=True)
+        return [leaf for child, part in pairs for leaf in leaves(child, part)]
+
+    def settle(tree, rows, may_raise):
+        if tree is None:
+            return None
+        below = list(parts(tree, rows))
+        tree = (tree[0], [settle(*pair, may_raise) for pair in zip(tree[1], below, strict=True)])
+        largest = tree[1][np.argmax([table.weigh(np.array(part)).sum() for part in below])]
+        kept = sum(map(price, leaves(tree, rows)))
+        raised = sum(map(price, leaves(largest, rows))) if may_raise else np.inf
+        if price(rows) <= min(kept, raised) + 0.1:
+            return None
+        return settle(largest, rows, False) if raised <= kept + 0.1 else tree
+
+    def nested(index):
+        below = [nested(child) for child in naive.children(collapsed, index)]
+        return (index, below) if below else None
+
+    rows = list(range(400))
+    draft = raise_subtrees(table, np.array(rows), grown, pruning)
+    reached = naive.rows_by_node(table, draft)
+    found = [part for index, part in reached.items() if not draft.splits[index]]
+    assert sorted(found) == sorted(leaves(settle(nested(0), rows, True), rows))
+    for index, part in reached.items():
+        assert draft.counts[index].sum() == len(part)
+        low, high = draft.gaps[index]
+        values = table.values[draft.nodes["feature"][index], part]
+        assert not (draft.splits[index] and ((low < values) & (values < high)).any())
+
+
+def test_lookahead_sees_past_a_tempting_split():
+    rng = np.random.default_rng(0)
+    p, q = rng.integers(0, 2, (2, 400))
+    labels = (p ^ q).astype(np.int32)
+    hint = np.where(rng.random(400) < 0.3, 1 - labels, labels)
+    table = naive.Table(
+        np.array([hint, p, q], float), np.ones(3, bool), np.zeros(3, int), labels, 2
+    )
+    nursery, pruning = naive.Nursery(table, naive.Workers(1)), CostComplexity(1)
+    greedy = naive.grow(table, Rules())
+    better = look_ahead(nursery, np.arange(400), greedy, [Rules()], pruning, None)
+    assert (greedy.leaf_count, better.leaf_count, better.rows_right) == (8, 4, 400)
