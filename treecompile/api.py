@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Unpack
 
 from treecompile import ir
+from treecompile.distributed import files_matching, is_dask, require_dask
 from treecompile.files import read_whole, write_whole
 from treecompile.ir import TreecompileError
 from treecompile.ir.json_format import from_json, to_json
@@ -20,6 +21,7 @@ from treecompile.views.display import Tree, displayed
 if TYPE_CHECKING:
     from numpy.typing import NDArray
 
+    from treecompile.evaluation.outcome import Outcome
     from treecompile.evaluation.scores import Scores
     from treecompile.interpreter import Value
     from treecompile.training.learner import Progress
@@ -47,15 +49,46 @@ def train(
     Training keywords: algorithm, prune, max_depth, max_leaves, min_leaf, class_weight, threads.
     Table keywords: features, ignore, names, header, categorical, numeric, missing, separator,
     decimal, encoding, sheet, date_format.
+
+    A Dask frame is trained on where it lies. So is a glob of files, given a `scheduler`.
     """
+    if needs_cluster(data, options):
+        return displayed(train_remotely(data, label, sample_weight, options, _silent).tree)
     with open_trainer(data, label, sample_weight, options) as trainer:
         return displayed(trainer.fit(_silent)[0])
+
+
+def needs_cluster(data: object, options: TrainingKeywords) -> bool:
+    return options.get("scheduler") is not None or is_dask(data)
+
+
+def train_remotely(
+    data: object,
+    label: object,
+    sample_weight: object,
+    options: TrainingKeywords,
+    progress: Progress,
+) -> Outcome:
+    reading, settings = read_keywords(options)
+    if sample_weight is not None:
+        raise TreecompileError("Training on Dask takes class_weight, but not sample_weight.")
+    require_dask()
+    from treecompile.distributed.trainer import train_on_cluster
+
+    return train_on_cluster(data, label, reading, settings, options.get("scheduler"), progress)
 
 
 def open_trainer(
     data: object, label: object, sample_weight: object, options: TrainingKeywords
 ) -> AbstractContextManager[Trainer]:
     reading, settings = read_keywords(options)
+    if needs_cluster(data, options):
+        raise TreecompileError(
+            "Folds and curves train many trees, which is not done on a cluster. Train with "
+            "--scheduler and save the model; then show it, or evaluate it on --test TABLE."
+        )
+    if isinstance(data, str) and not Path(data).is_file() and files_matching(data):
+        raise TreecompileError(f"To train on the files in {data}, add --scheduler local.")
     from treecompile.tables.training import read_dataset
 
     dataset = read_dataset(data, label, reading, sample_weight)
@@ -84,6 +117,12 @@ def evaluate(
 
     if test is not None and folds is not None:
         raise TreecompileError("Give --test or --folds, not both.")
+    _refuse_dask(test)
+    if test is not None and not curve and needs_cluster(source, options):
+        outcome = train_remotely(source, label, sample_weight, options, progress)
+        read = partial(read_batches, test, options=read_keywords(options)[0], label=True)
+        scores = evaluate_on_test(outcome.tree, read, None, progress)
+        return replace(scores, notes=(*outcome.notes, *scores.notes))
     reading = table_options(options) if isinstance(source, ir.Tree) else read_keywords(options)[0]
     truth = label if isinstance(label, str) else True
     read = partial(read_batches, test, options=reading, label=truth)
@@ -108,7 +147,10 @@ def evaluate(
 def predict(
     tree: ir.Tree, data: object, *, threads: int | None = None, **options: Unpack[TableKeywords]
 ) -> NDArray[Any]:
-    """One label for each row. Columns are matched by name, or by position if they have none."""
+    """One label for each row. Columns are matched by name, or by position if they have none.
+
+    The result is a NumPy array or, for a Dask frame, a lazy series with the same partitions.
+    """
     return _look_up("labels", tree, data, threads, options)
 
 
@@ -122,6 +164,12 @@ def predict_proba(
 def _look_up(
     answer: str, tree: ir.Tree, data: object, threads: int | None, options: TableKeywords
 ) -> NDArray[Any]:
+    if is_dask(data):
+        from treecompile.distributed.scoring import score_lazily
+
+        # Dask already gives each core a partition.
+        score = partial(_look_up, answer, tree, threads=threads or 1, options=options)
+        return score_lazily(_checked(tree), data, score)  # type: ignore[no-any-return]
     import numpy as np
 
     from treecompile.scoring.scorer import Scorer
@@ -172,6 +220,7 @@ def verify(
     """Runs a generated file and compares it with the interpreter. `data` adds real rows."""
     from treecompile import verification
 
+    _refuse_dask(data)
     rows = () if data is None else _real_rows(tree, data, options)
     return verification.verify(_checked(tree), Path(path), language=language, rows=rows)
 
@@ -203,6 +252,14 @@ def from_sklearn(
     from treecompile import sklearn
 
     return sklearn.from_sklearn(fitted, names=names, label=label)
+
+
+def _refuse_dask(table: object) -> None:
+    if is_dask(table):
+        raise TreecompileError(
+            "These rows are read on this machine. Give a file, or some of the Dask frame's rows, "
+            "such as frame.head(100_000)."
+        )
 
 
 def _checked(tree: ir.Tree) -> ir.Tree:

@@ -32,6 +32,8 @@ class TrainingKeywords(TableKeywords, total=False):
     min_leaf: int | None
     class_weight: ClassWeight | None
     threads: int | None
+    # A Dask scheduler's address, a `distributed.Client`, or "local".
+    scheduler: object
 
 
 def table_options(keywords: Mapping[str, Any]) -> TableOptions:
@@ -42,7 +44,7 @@ def table_options(keywords: Mapping[str, Any]) -> TableOptions:
 def read_keywords(keywords: Mapping[str, Any]) -> tuple[TableOptions, Settings]:
     _refuse_unknown(keywords, TrainingKeywords.__optional_keys__)
     reading = {key: keywords[key] for key in keywords.keys() & TableKeywords.__optional_keys__}
-    training = {key: keywords[key] for key in keywords.keys() - reading.keys()}
+    training = {key: keywords[key] for key in keywords.keys() - {*reading, "scheduler"}}
     return TableOptions(**reading), Settings(**training)
 
 

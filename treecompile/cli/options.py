@@ -88,6 +88,10 @@ class TrainingFlags(FileFlags):
         Option(metavar="balanced|LABEL=WEIGHT", help="Make some classes count for more."),
     ] = None
     threads: Threads = None
+    scheduler: Annotated[
+        str | None,
+        Option(metavar="ADDRESS|local", help="Train on Dask, on files such as 'parts/*.parquet'."),
+    ] = None
 
     def keywords(self) -> TrainingKeywords:
         keywords = super().keywords()

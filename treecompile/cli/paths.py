@@ -8,6 +8,7 @@ from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
+from treecompile.distributed import files_matching
 from treecompile.files import read_whole
 from treecompile.ir import TreecompileError
 from treecompile.ir.json_format import from_json
@@ -45,6 +46,7 @@ def _parse(content: bytes, source: str) -> Tree:
 def check_outputs(outputs: Iterable[Path | None], inputs: Iterable[str | Path | None]) -> None:
     """Refuses, before any work is done, what could not be written or would destroy an input."""
     sources = [source for source in inputs if source is not None]
+    sources += [file for source in sources if source != "-" for file in files_matching(str(source))]
     places = set()
     for output in filter(None, outputs):
         place = Path(os.path.realpath(output))

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from treecompile.api import open_trainer
+from treecompile.api import needs_cluster, open_trainer, train_remotely
 from treecompile.cli.options import FileFlags, TrainingFlags
 from treecompile.cli.paths import open_source
 from treecompile.cli.summary import summarize
@@ -28,10 +28,13 @@ def tree_from(
 def train_on(table: object, label: str | None, flags: TrainingFlags) -> Outcome:
     keywords = flags.keywords()
     with working("Reading the table") as progress:
-        from treecompile.evaluation.summary import train_and_measure
+        if needs_cluster(table, keywords):
+            outcome = train_remotely(table, label, None, keywords, progress)
+        else:
+            from treecompile.evaluation.summary import train_and_measure
 
-        with open_trainer(table, label, None, keywords) as trainer:
-            outcome = train_and_measure(trainer, progress)
+            with open_trainer(table, label, None, keywords) as trainer:
+                outcome = train_and_measure(trainer, progress)
     tell(*summarize(outcome))
     return outcome
 

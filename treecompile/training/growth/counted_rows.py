@@ -12,43 +12,77 @@ from treecompile.training.search.splitter import ONLY, Splitter, nothing_found
 from treecompile.workers import Workers
 
 
-class CountedRows(ABC):
-    def __init__(self, splitter: Splitter, workers: Workers) -> None:
+class CellSource(ABC):
+    """Chooses and makes splits from the filled cells of histograms."""
+
+    # By node of the frontier: the weight of each class, and the number of rows.
+    totals: Ints
+    sizes: Ints
+
+    def __init__(self, splitter: Splitter) -> None:
         self.splitter = splitter
-        self.workers = workers
 
     @abstractmethod
-    def count(self) -> list[Ints]:
-        """Each feature's histogram over the frontier."""
+    def search(self) -> list[Floats]:
+        """Counts the frontier, and gives each feature's `search_cells`."""
+
+    @abstractmethod
+    def cells(self, chosen: Ints) -> Cells:
+        """The cells of each node that splits, on the feature that it chose."""
 
     @abstractmethod
     def sharpen(self, step: Draft, chosen: Ints, cells: Cells) -> Draft:
         """Turns cuts between bins into cuts between values."""
 
     def score(self, totals: Ints, sizes: Ints, leeway: Floats) -> Floats:
-        self._totals, self._sizes, self._histograms = totals, sizes, self.count()
-
-        def search(feature: int) -> Floats:
-            found = nothing_found(1, len(sizes))
-            level = Cells.of(self._histograms[feature], totals.shape[1]).level(totals, sizes)
-            self.splitter.score(level, ONLY, self.splitter.ordered[feature], found)
-            return found
-
-        return np.concatenate(self.workers.map(search, range(len(self._histograms))), axis=1)
+        self.totals, self.sizes = totals, sizes
+        return np.concatenate(self.search(), axis=1)
 
     def split(self, chosen: Ints) -> Draft:
-        classes = self._totals.shape[1]
+        if (chosen == NO_SPLIT).all():
+            return Draft.of_leaves(self.totals, self.totals)
+        cells = self.cells(chosen)
+        return self.sharpen(self.split_cells(cells, chosen), chosen, cells)
+
+    def split_cells(self, cells: Cells, chosen: Ints) -> Draft:
+        level = cells.level(self.totals, self.sizes)
+        children = np.empty(len(cells.nodes), np.int32)
+        return self.splitter.split(level, chosen, children, lambda _, rows: cells.values[rows])
+
+
+class CountedRows(CellSource):
+    """For a frontier so narrow that its whole histograms fit in this process."""
+
+    def __init__(self, splitter: Splitter, workers: Workers) -> None:
+        super().__init__(splitter)
+        self.workers = workers
+
+    @abstractmethod
+    def count(self) -> list[Ints]:
+        """Each feature's histogram over the frontier."""
+
+    def search(self) -> list[Floats]:
+        self._histograms = self.count()
+
+        def search(feature: int) -> Floats:
+            cells = Cells.of(self._histograms[feature], self.totals.shape[1])
+            return search_cells(self.splitter, feature, cells, self.totals, self.sizes)
+
+        return self.workers.map(search, range(len(self._histograms)))
+
+    def cells(self, chosen: Ints) -> Cells:
+        classes = self.totals.shape[1]
         parts = []
         for node in np.flatnonzero(chosen != NO_SPLIT):
             histogram = self._histograms[chosen[node]][:, node * classes : (node + 1) * classes]
             cells = Cells.of(histogram, classes)
             parts.append(cells._replace(nodes=cells.nodes + node))
-        if not parts:
-            return Draft.of_leaves(self._totals, self._totals)
-        cells = Cells.join(parts)
-        return self.sharpen(self.split_cells(cells, chosen), chosen, cells)
+        return Cells.join(parts)
 
-    def split_cells(self, cells: Cells, chosen: Ints) -> Draft:
-        level = cells.level(self._totals, self._sizes)
-        children = np.empty(len(cells.nodes), np.int32)
-        return self.splitter.split(level, chosen, children, lambda _, rows: cells.values[rows])
+
+def search_cells(
+    splitter: Splitter, feature: int, cells: Cells, totals: Ints, sizes: Ints
+) -> Floats:
+    found = nothing_found(1, len(sizes))
+    splitter.score(cells.level(totals, sizes), ONLY, splitter.ordered[feature], found)
+    return found

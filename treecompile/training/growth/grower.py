@@ -1,5 +1,6 @@
 """Grows trees one level at a time, from any source of class counts."""
 
+from collections.abc import Callable
 from typing import Protocol
 
 import numpy as np
@@ -7,7 +8,7 @@ import numpy as np
 from treecompile.arrays import Floats, Ints
 from treecompile.training.draft import Draft, graft
 from treecompile.training.rules import NO_SPLIT
-from treecompile.training.search.criteria import GAIN
+from treecompile.training.search.criteria import CHOICES, GAIN
 from treecompile.training.search.splitter import Splitter
 
 
@@ -33,9 +34,13 @@ def grow(
     *,
     least_rows: int = 0,
     most_leaves: int | None = None,
+    on_limit: Callable[[], None] = lambda: None,
     skips: Ints | None = None,
 ) -> Draft:
-    """Splits `roots` until the rules say stop. Each passes over its `skips` best features."""
+    """Splits `roots` until the rules say stop. Each passes over its `skips` best features.
+
+    `on_limit` is called if `most_leaves` denies a node the split that it chose.
+    """
     rules, ordered = source.splitter.rules, source.splitter.ordered
     places = np.arange(len(depths))
     counts, totals = roots.counts, roots.weights
@@ -53,10 +58,18 @@ def grow(
             found[GAIN, chosen[again], again] = -np.inf
             chosen = rules.choose(found, ordered, totals, sizes)
         skips = None
+        if most_leaves is not None and not rules.subsets:
+            # A node with more categories than there are leaves to spare takes its next best split.
+            too_wide = ~ordered[:, None] & (found[CHOICES] - 1 > most_leaves - leaves)
+            if (too_wide[chosen, np.arange(len(chosen))] & (chosen != NO_SPLIT)).any():
+                on_limit()
+                found[GAIN, too_wide] = -np.inf
+                chosen = rules.choose(found, ordered, totals, sizes)
         if (chosen == NO_SPLIT).all():
             break
         step = source.split(chosen)
         if most_leaves is not None and leaves + step.leaf_count - len(places) > most_leaves:
+            on_limit()
             step = source.split(_affordable(found, chosen, step, most_leaves - leaves))
             grafts.append((places, step))
             break

@@ -13,13 +13,13 @@ ORDERED_BINS = 256
 _GRID = 4096
 
 
-def find_edges(sample: Floats) -> Floats:
-    """The upper ends of `ORDERED_BINS` bins that hold one value each, or else even shares."""
+def find_edges(sample: Floats, bins: int = ORDERED_BINS) -> Floats:
+    """The upper ends of bins that hold one value each, or else even shares."""
     ranked = np.sort(sample[~np.isnan(sample)])
     edges = np.unique(ranked)
-    if len(edges) > ORDERED_BINS:
-        edges = np.unique(ranked[np.arange(1, ORDERED_BINS + 1) * len(ranked) // ORDERED_BINS - 1])
-    return np.append(edges[:-1], np.full(ORDERED_BINS - len(edges[:-1]), np.inf))
+    if len(edges) > bins:
+        edges = np.unique(ranked[np.arange(1, bins + 1) * len(ranked) // bins - 1])
+    return np.append(edges[:-1], np.full(bins - len(edges[:-1]), np.inf))
 
 
 @kernel

@@ -1,0 +1,163 @@
+"""Settles one schema for all the parts, by running the usual rules on their survey."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, fields, replace
+
+import numpy as np
+import polars as pl
+
+from treecompile.arrays import Floats
+from treecompile.distributed.cluster import Cluster
+from treecompile.distributed.parts import CHANGED, Parts
+from treecompile.distributed.survey import Census, Survey, take_survey
+from treecompile.ir import Feature, TreecompileError
+from treecompile.tables.cells import CellError, Cells, Coded, as_series, coded
+from treecompile.tables.dataset import MISSING, Column, Dataset
+from treecompile.tables.distinct import IDENTIFIER_ROWS
+from treecompile.tables.encoding import Encoder, notation_of
+from treecompile.tables.gathering import Gathered
+from treecompile.tables.inference import quick_numbers
+from treecompile.tables.labels import read_labels
+from treecompile.tables.limits import MOST_CLASSES
+from treecompile.tables.options import TableOptions
+from treecompile.tables.table import Places, Table
+from treecompile.tables.training import _features, _sentences
+from treecompile.tables.typed import Rules, Typed
+from treecompile.tables.wording import counted, quoted
+
+# A column of up to this many values is known in full, and gets a bin for each.
+FEW_VALUES = 1024
+MOST_CATEGORIES = 100_000
+_MOST_NOTES = 5
+
+
+@dataclass(frozen=True)
+class Reader:
+    """Turns any part's cells into the agreed features and classes."""
+
+    # By position in the table.
+    features: dict[int, Feature]
+    label: int
+    # Each spelling of a label, with its class.
+    class_of: dict[str, int]
+    options: TableOptions
+
+    def encoder(self, at: int) -> Encoder:
+        feature = self.features[at]
+        return Encoder(feature, getattr(self.options, notation_of(feature).field))
+
+    def labels(self, cells: Cells) -> Column:
+        column = coded(cells)
+        known = column.spelled().replace_strict(self.class_of, default=None, return_dtype=pl.Int32)
+        meant = column.texts(self.options.missing or ()).is_not_null().to_numpy()
+        if column.spread(meant & known.is_null().to_numpy(), False).any():
+            raise TreecompileError(CHANGED)
+        return column.spread(known.fill_null(MISSING).to_numpy(), MISSING)
+
+
+@dataclass(frozen=True)
+class Agreement:
+    reader: Reader
+    # Some rows, none of them held out, with the whole table's schema, classes and notes.
+    sample: Dataset
+    rows: int
+    # By feature: all its values in order, if it is ordered and has few.
+    values: list[Floats | None]
+
+
+class _Summarized(Table):
+    """A table known by its survey, where a fault has a column but no row."""
+
+    @contextmanager
+    def blaming(self, name: str, places: Places) -> Iterator[None]:
+        try:
+            yield
+        except CellError as error:
+            raise TreecompileError(f"{self.source}, column {quoted(name)}: {error}") from error
+
+
+def agree(cluster: Cluster, parts: Parts) -> Agreement:
+    table = _Summarized(**{each.name: getattr(parts.table, each.name) for each in fields(Table)})
+    roles, options = parts.roles, parts.options
+    survey = take_survey(cluster, parts, roles.features, FEW_VALUES)
+    if not survey.rows:
+        raise TreecompileError(f"{table.source} has no rows. Training needs at least one.")
+
+    name, census = table.names[parts.label], survey.censuses[parts.label]
+    forced = parts.label in roles.categorical, parts.label in roles.numeric
+    with table.blaming(name, ()):
+        cells = _repeated(census, IDENTIFIER_ROWS) if census else coded(survey.sample[parts.label])
+        rules = Rules(name, options, *forced, separator=table.separator)
+        labels = read_labels(cells, rules, table.untyped)
+        if census is None:
+            raise CellError(f"the label has more than {MOST_CLASSES:,} values. Group them.")
+    spelled = as_series(Coded(cells.spelled(), cells.codes))
+    class_of = {s: c for s, c in zip(spelled, labels.codes.tolist(), strict=True) if s is not None}
+    rows = int(cells.weights @ (labels.codes != MISSING))  # type: ignore[operator]
+
+    typed, remarks = _infer(table, parts, survey)
+    if wide := [at for at in typed if not (typed[at].feature.kind.ordered or survey.censuses[at])]:
+        censuses = take_survey(cluster, parts, wide, MOST_CATEGORIES).censuses
+        if beyond := [at for at in wide if censuses[at] is None]:
+            raise TreecompileError(
+                f"Column {quoted(table.names[beyond[0]])} has more than the limit of "
+                f"{MOST_CATEGORIES:,} values on a cluster. Leave it out with --ignore."
+            )
+        survey = replace(survey, censuses=survey.censuses | censuses)
+        typed, remarks = _infer(table, parts, survey)
+
+    reader = Reader({at: typed[at].feature for at in typed}, parts.label, class_of, options)
+    notes = [*table.notes, *survey.notes[:_MOST_NOTES]]
+    if rows < survey.rows:
+        notes.append(f"Left out {counted(survey.rows - rows, 'row')} with no label.")
+    codes = reader.labels(survey.sample[parts.label])
+    columns = []
+    for at in typed:
+        with table.blaming(table.names[at], ()):
+            columns.append(reader.encoder(at)(survey.sample[at])[codes != MISSING])
+    sample = Dataset(
+        schema=tuple(reader.features.values()),
+        columns=tuple(columns),
+        label=roles.label_name,
+        classes=labels.classes,
+        labels=codes[codes != MISSING],
+        label_reason=roles.label_reason,
+        notes=(*notes, *_sentences([*remarks, *labels.remarks])),
+    )
+    values = [
+        np.unique(each.column[~np.isnan(each.column)])
+        if each.feature.kind.ordered and survey.censuses[at]
+        else None
+        for at, each in typed.items()
+    ]
+    return Agreement(reader, sample, rows, values)
+
+
+def _infer(
+    table: Table, parts: Parts, survey: Survey
+) -> tuple[dict[int, Typed], Sequence[tuple[str, str]]]:
+    columns = {
+        at: _stand_in(census, parts.options)
+        if (census := survey.censuses[at])
+        else survey.sample[at]
+        for at in parts.roles.features
+    }
+    typed, remarks = _features(table, Gathered(columns, (), ()), parts.roles, parts.options)
+    return {table.positions[each.feature.name]: each for each in typed}, remarks
+
+
+def _stand_in(census: Census, options: TableOptions) -> Cells:
+    """Cells that the rules judge as they would the whole column."""
+    column = _repeated(census, 2)
+    text = census.values.dtype == pl.String and quick_numbers(census.values, options) is None
+    return column if text or census.declared else as_series(column)
+
+
+def _repeated(census: Census, most: int) -> Coded:
+    """Each value as often as it occurs, up to `most` times. The first carries the whole count."""
+    times = np.minimum(census.counts, most)
+    weights = np.zeros(times.sum(), np.int64)
+    weights[np.cumsum(times) - times] = census.counts
+    column = coded(census.values)
+    return Coded(column.values, np.repeat(column.codes, times), census.declared, weights=weights)

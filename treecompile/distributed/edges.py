@@ -1,0 +1,48 @@
+"""Chooses the bins of each ordered feature, between which every cut will fall."""
+
+import numpy as np
+
+from treecompile.arrays import Floats
+from treecompile.distributed.agreement import Agreement
+from treecompile.tables.dataset import Dataset
+from treecompile.training.growth.local import Nursery
+from treecompile.training.pruning.prices import CostComplexity
+from treecompile.training.pruning.pruner import prune
+from treecompile.training.rules import Rules
+from treecompile.training.search.histograms import find_edges
+from treecompile.training.table import Table
+from treecompile.workers import Workers
+
+# With one more for missing values, a bin's number fits in a byte.
+_BINS = 255
+_MOST_PILOT_CUTS = 96
+_PILOT = Rules(subsets=True, cut_charge=1, max_depth=12)
+_PILOT_LEAF_PRICE = CostComplexity(2)
+
+
+def choose_edges(agreement: Agreement, workers: Workers) -> list[Floats]:
+    """By feature, the upper end of each bin. A category has none: its codes are its bins."""
+    sample, cuts, edges = agreement.sample, None, []
+    for feature, values in enumerate(agreement.values):
+        if not sample.schema[feature].kind.ordered:
+            edges.append(np.empty(0))
+        elif values is not None:
+            edges.append(np.append(values[:-1], np.inf))
+        else:
+            cuts = cuts or _pilot_cuts(sample, workers)
+            even = find_edges(sample.columns[feature], _BINS - len(cuts[feature]))
+            edges.append(np.union1d(even, cuts[feature]))
+    return edges
+
+
+def _pilot_cuts(sample: Dataset, workers: Workers) -> list[Floats]:
+    """Where a tree grown on the sample cuts. Even shares alone would blur a sharp boundary."""
+    nursery = Nursery(Table.of(sample, None, workers), workers)
+    grown = nursery.grow([np.arange(len(sample))], _PILOT).subtree()
+    pilot = prune(grown, _PILOT_LEAF_PRICE, 1, None)
+    nodes = pilot.nodes[np.argsort(-pilot.counts.sum(axis=1), kind="stable")]
+    nodes = nodes[nodes["width"] > 0]
+    return [
+        nodes["cut"][nodes["feature"] == feature][:_MOST_PILOT_CUTS]
+        for feature in range(len(sample.schema))
+    ]

@@ -1,0 +1,175 @@
+"""Trains on a cluster, with the usual grower and pruner and a held-out share for the folds."""
+
+import math
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from treecompile.arrays import Ints
+from treecompile.distributed.agreement import agree
+from treecompile.distributed.binned_table import BinnedTable
+from treecompile.distributed.blocks import Binning, add_counts, count_held_out
+from treecompile.distributed.cluster import connect
+from treecompile.distributed.edges import choose_edges
+from treecompile.distributed.parts import CHANGED, Parts
+from treecompile.distributed.remote_rows import RemoteRows
+from treecompile.distributed.survey import MOST_HELD_OUT
+from treecompile.evaluation.outcome import Outcome
+from treecompile.ir import TreecompileError
+from treecompile.scoring.records import records_of
+from treecompile.tables.options import TableOptions
+from treecompile.training.algorithms import recipe_for
+from treecompile.training.draft import Draft
+from treecompile.training.exactness import why_exact
+from treecompile.training.finishing import to_tree
+from treecompile.training.growth.grower import grow
+from treecompile.training.learner import Learned, Progress
+from treecompile.training.pruning.pruner import price_of, prune
+from treecompile.training.rules import Rules
+from treecompile.training.search.splitter import Splitter
+from treecompile.training.selection import HeldOut, select, try_prunings
+from treecompile.training.settings import Settings
+from treecompile.training.table import Table
+from treecompile.training.weights import SCALE, class_factors, scaled
+from treecompile.workers import Workers
+
+MOST_LEAVES = 4096
+_ENOUGH_HELD_OUT, _LEAST_HELD_OUT = 100_000, 0.01
+_VERIFIED_ROWS = 1000
+_DECISION_TABLE_ROWS = 1 << 20
+
+
+def train_on_cluster(
+    data: object,
+    label: object,
+    options: TableOptions,
+    settings: Settings,
+    scheduler: object,
+    progress: Progress,
+) -> Outcome:
+    parts = Parts(data, label, options)
+    with connect(scheduler, settings.threads, progress) as cluster:
+        agreement = agree(cluster, parts)
+        sample, rows = agreement.sample, agreement.rows
+        progress("Putting the rows in bins")
+        with Workers(settings.threads) as workers:
+            edges = choose_edges(agreement, workers)
+        share = min(max(_ENOUGH_HELD_OUT / rows, _LEAST_HELD_OUT), MOST_HELD_OUT)
+        binning = Binning(agreement.reader, edges, len(sample.classes), share)
+        table = BinnedTable(cluster, parts, binning)
+        totals = table.counts.sum(axis=0)
+        if totals.sum() != rows:
+            raise TreecompileError(CHANGED)
+
+        if because := _why_exact(table, settings):
+            settings = replace(settings, prune="none")
+        weights, scale = np.ones_like(totals), None
+        if settings.class_weight is not None:
+            factors = class_factors(sample.classes, totals.astype(float), settings.class_weight)
+            weights, scale = scaled(factors), SCALE
+        learner = _Learner(table, weights, settings, progress)
+        learned = learner.learn()
+
+    tree = to_tree(learned, sample, settings.algorithm, scale)
+    verified = np.arange(min(len(sample), _VERIFIED_ROWS))
+    return Outcome(
+        tree=tree,
+        label_reason=sample.label_reason,
+        notes=(*sample.notes, *learner.notes()),
+        pruned=settings.prune != "none",
+        exact_because=because,
+        given_up=learned.given_up,
+        accuracy=learned.accuracy,
+        held_out=learned.held_out,
+        sample=records_of(tree, dict(enumerate(sample.columns)), verified),
+    )
+
+
+def _why_exact(table: BinnedTable, settings: Settings) -> str | None:
+    """Fetches the bins only of a table that is tiny, or has the size of a decision table."""
+    rows, widths = int(table.counts.sum()), table.widths.tolist()
+    combinations = math.prod(max(width - 1, 1) for width in widths), math.prod(widths)
+    if rows > _VERIFIED_ROWS and not combinations[0] <= rows <= min(
+        combinations[1], _DECISION_TABLE_ROWS
+    ):
+        return None
+    values, labels = table.gather()
+    ordered = np.array([feature.kind.ordered for feature in table.schema])
+    return why_exact(Table(values, ordered, table.widths, labels, table.counts.shape[1]), settings)
+
+
+@dataclass
+class _Learner:
+    table: BinnedTable
+    class_weights: Ints
+    settings: Settings
+    progress: Progress
+    stopped: bool = False
+
+    @property
+    def most_leaves(self) -> int:
+        return max(MOST_LEAVES, self.settings.max_leaves or 0)
+
+    def learn(self) -> Learned:
+        totals, budget = self.table.counts.sum(axis=0), self.settings.max_leaves
+        unit = float(totals @ self.class_weights / totals.sum())
+        has_categories = not all(feature.kind.ordered for feature in self.table.schema)
+        recipe = recipe_for(self.settings, int(totals.sum()), has_categories)
+        holding = len(recipe.prunings) > 1 and bool(self.table.counts.any(axis=1).all())
+        drafts = [self._grow(rules, holding) for rules in recipe.growths]
+        pruning, accuracy = recipe.prunings[0], None
+        if holding:
+            self.progress("Choosing how hard to prune")
+            held = [self._held_out(draft) for draft in drafts]
+            results = [
+                try_prunings(draft, self._in_groups(counts), recipe.prunings, unit, budget)
+                for draft, counts in zip(drafts, held, strict=True)
+            ]
+            best, accuracy = select(np.concatenate(results)[None], recipe.tolerance)
+            growth, strength = divmod(best, len(recipe.prunings))
+            drafts, pruning = [self._with(drafts[growth], held[growth])], recipe.prunings[strength]
+        pairs = ((prune(grown, pruning, unit, budget), grown) for grown in drafts)
+        draft, grown = min(pairs, key=lambda pair: price_of(pair[0], pruning, unit))
+        return Learned(draft, grown.rows_right - draft.rows_right, accuracy, holding)
+
+    def notes(self) -> list[str]:
+        notes = []
+        if self.stopped:
+            notes.append(
+                f"Growth stopped at the limit of {self.most_leaves:,} leaves. "
+                "A larger --max-leaves lets it go on."
+            )
+        if self.settings.algorithm == "auto":
+            notes.append("On a cluster, auto does not look ahead for better splits.")
+        return notes
+
+    def _grow(self, rules: Rules, holding: bool) -> Draft:
+        table, weights = self.table, self.class_weights
+        counts = table.counts[:1] if holding else table.counts.sum(axis=0, keepdims=True)
+        splitter = Splitter(rules, np.array([feature.kind.ordered for feature in table.schema]))
+        source = RemoteRows(table, holding, weights, splitter, self.progress)
+        root, depth = Draft.of_leaves(counts, counts * weights), np.zeros(1, np.int64)
+        return grow(
+            source, root, depth, most_leaves=self.most_leaves, on_limit=self._stop
+        ).subtree()
+
+    def _stop(self) -> None:
+        self.stopped = True
+
+    def _held_out(self, draft: Draft) -> Ints:
+        routes = self.table.cluster.share(draft.routes)
+        counts: Ints = self.table.collect(count_held_out, add_counts, routes)
+        return counts
+
+    def _in_groups(self, counts: Ints) -> HeldOut:
+        leaves, labels = np.nonzero(counts)
+        rows = counts[leaves, labels]
+        return HeldOut(leaves, labels, rows * self.class_weights[labels], rows)
+
+    def _with(self, draft: Draft, held: Ints) -> Draft:
+        """Once they have chosen, the held-out rows count in the tree like any others."""
+        for node in np.flatnonzero(draft.splits)[::-1]:
+            first, width = draft.nodes[node][["first", "width"]].item()
+            held[node] = held[first : first + width].sum(axis=0)
+        counts = draft.counts + held
+        return replace(draft, counts=counts, weights=counts * self.class_weights)
