@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import date, datetime
+from enum import IntEnum
 from typing import Any, TypeGuard
 
 import numpy as np
@@ -63,7 +64,10 @@ class Coded:
         """The values as text: 4 and 4.0 are `4`."""
         if self.values.dtype == pl.String or self.values.dtype.is_integer():
             return self.values.cast(pl.String)
-        return pl.Series([category_text(value) for value in self.values], dtype=pl.String)
+        try:
+            return pl.Series([category_text(value) for value in self.values], dtype=pl.String)
+        except (ValueError, OverflowError) as error:
+            raise CellError(f"{error}. Correct it.") from error
 
     def texts(self, missing: Sequence[str]) -> pl.Series:
         """The values as trimmed text, with null for those that mean missing."""
@@ -167,8 +171,9 @@ def from_numpy(array: NDArray[Any]) -> Cells:
     if kind == "S":
         return from_objects(np.strings.decode(array, "latin-1").tolist())
     if kind in "fiu":
-        odd = kind == "f" and array.dtype not in (np.float32, np.float64)
-        return array.astype(np.float64) if odd or not array.dtype.isnative else array
+        return array.astype(
+            np.float64 if kind == "f" else array.dtype.newbyteorder("="), copy=False
+        )
     if kind in "bM":
         return pl.Series(array if kind == "b" else array.astype("datetime64[us]"))
     raise _unreadable(str(array.dtype))
@@ -226,6 +231,8 @@ def _plain(cell: Any) -> Any:
         return None
     if isinstance(cell, np.datetime64):
         return cell.astype("datetime64[us]").item()
+    if isinstance(cell, IntEnum):
+        return int(cell)
     return cell.item() if isinstance(cell, np.generic) else cell
 
 

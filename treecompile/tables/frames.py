@@ -95,7 +95,7 @@ def named_table(
 
 
 def own_header(source: str, names: Iterable[object], options: TableOptions) -> list[str]:
-    header = [str(name).strip() for name in names]
+    header = [str(name).strip().encode(errors="backslashreplace").decode() for name in names]
     if options.names is None or list(options.names) == header:
         return header
     if not options.header:

@@ -50,9 +50,11 @@ def gather(
             column.add(table.read(chunk, at, as_series))
     table.guesses.clear()
 
-    assumed = any(column.assumed for column in growing.values())
-    commas = assumed and any(column.has_decimal_comma() for column in growing.values())
-    again = [at for at, column in growing.items() if not column.settled(commas)]
+    # Where pieces disagree, a column is read again, to be judged on all its text.
+    doubt = any(c.assumed for c in growing.values()) and any(
+        c.hints_at_thousands() or (c.assumed and c.texts) for c in growing.values()
+    )
+    again = [at for at, c in growing.items() if (c.plain and c.texts) or (c.assumed and doubt)]
     columns = gather(table, again, again, options).columns if again else {}
     others = [at for at in wanted if at not in columns]
     with ThreadPoolExecutor(pl.thread_pool_size()) as pool:
@@ -109,15 +111,11 @@ class _Column:
             self.table.guesses[self.at] = pl.Enum(values.sort())
             self.add(cells.cast(self.table.guesses[self.at]))
 
-    def has_decimal_comma(self) -> bool:
+    def hints_at_thousands(self) -> bool:
+        if self.assumed and any(piece.dtype.is_integer() for piece in self.plain):
+            return True
         texts = (p.values if isinstance(p, Coded) else as_series(p) for p in self.texts)
-        return any(piece.str.contains("[0-9],[0-9]").any() for piece in texts)
-
-    def settled(self, commas: bool) -> bool:
-        """If not, the column is read again, to be judged on all its text."""
-        if self.assumed and (commas or any(piece.dtype.is_integer() for piece in self.plain)):
-            return False
-        return not (self.plain and self.texts)
+        return any(piece.str.contains("[0-9],[0-9]|[0-9][.][0-9]{3}").any() for piece in texts)
 
     def whole(self) -> Cells:
         pieces = [piece for piece in self.texts if isinstance(piece, Coded)]

@@ -37,7 +37,7 @@ def read_labels(cells: Cells, rules: Rules, untyped: bool) -> Labels:
     if dtype == pl.Boolean or dtype.is_integer() or dtype.is_float():
         labels = _by_value(column, column.values.set(pl.Series(~present), None))
     else:
-        labels = _from_text(column, rules, untyped)
+        labels = _from_text(column, rules, untyped or dtype.is_decimal())
     _check(labels, rules.categorical)
     return labels
 
