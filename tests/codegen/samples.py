@@ -2,9 +2,26 @@
 
 import random
 
+from tests.strategies import AWKWARD
 from treecompile.ir import Feature, Kind, Leaf, Match, Origin, Presence, Threshold, Tree
 from treecompile.ir.features import TRUTH_VALUES
 
+NASTY = (
+    *("__proto__", "constructor", "a\tb", "c\r\nd", "e\u2028f", "\u202eg", "<!--", "`", "$1", "%s"),
+    *(":name", "-- x", "/*", "missing", "unlisted", "features", "why", "l", "errno", "é", "ß", "ﬁ"),
+    *(
+        "fi",
+        "model_class",
+        "_",
+        "\\",
+        "'",
+        "x" * 80,
+        "@deprecated",
+        "\U0001f600\u200d",
+        "a;b",
+        "1e5",
+    ),
+)
 CLASSES = ("ask", "no", "yes")
 ASK, NO, YES = Leaf((5, 1, 0)), Leaf((0, 7, 2)), Leaf((1, 1, 9))
 
@@ -124,3 +141,24 @@ def many_categories(count):
 
 def many_columns(count):
     return bushy(count * 2, columns=count)
+
+
+def hostile(words=(*AWKWARD, *NASTY)):
+    """Each word is a column, one of its categories and a label, and all of them are tested."""
+    schema = [text(word, [word, "other"]) for word in words]
+    node = Leaf((1,) * len(words))
+    for index, word in enumerate(words):
+        leaf = Leaf(tuple(int(position == index) for position in range(len(words))))
+        node = match(index, [([word], leaf), (["other"], node)])
+    return build(schema, node, tuple(words), label="".join(words))
+
+
+def with_labels(classes):
+    node = Leaf((2, *[1] * (len(classes) - 1)))
+    for index in range(1, len(classes)):
+        node = cut(0, index, Leaf(tuple(int(n == index) for n in range(len(classes)))), node)
+    return build([number("x")], node, tuple(classes))
+
+
+def constant():
+    return build([number("x"), text("c", ["u"])], YES)

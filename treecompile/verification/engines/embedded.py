@@ -68,7 +68,10 @@ class Spark:
             rows = session.sql(f"SELECT {table.fields('cells[{}]', 'DOUBLE')} FROM {ORDER}")
             rows.localCheckpoint().createOrReplaceTempView(ORDER)
             return _in_order(session.sql(f"SELECT {ORDER},\n{expressions}\nFROM {ORDER}").collect())
-        except import_module("pyspark.errors").PySparkException as error:
+        except (
+            import_module("pyspark.errors").PySparkException,
+            import_module("py4j.protocol").Py4JError,
+        ) as error:
             raise Broken(excerpt(str(error))) from error
         finally:
             session.catalog.dropTempView(ORDER)

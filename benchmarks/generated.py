@@ -1,0 +1,119 @@
+"""Generated Python beside m2cgen's, for the same tree, and the time to emit a large tree.
+
+Run: python -m benchmarks.generated FOLDER_OF_TABLES
+"""
+
+import sys
+import time
+from functools import partial
+from pathlib import Path
+from statistics import geometric_mean
+
+import m2cgen
+import numpy as np
+import pandas as pd
+from sklearn.compose import ColumnTransformer
+from sklearn.datasets import make_classification
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import OneHotEncoder
+from sklearn.tree import DecisionTreeClassifier
+
+import treecompile
+
+REPEATS = 15
+TABLES = ["iris.csv", "diabetes.csv", "segment.csv.gz", "credit-g.csv", "car.csv", "adult.csv.gz"]
+LEAVES, ROWS = 64, 5_000
+TARGETS = [("python", None), ("c", None), ("javascript", None), ("java", None), ("sql", "sqlite")]
+
+
+def best_seconds(*jobs, repeats=REPEATS):
+    """The jobs take turns, so that noise falls on all of them alike."""
+    best = [float("inf")] * len(jobs)
+    for _ in range(repeats):
+        for index, job in enumerate(jobs):
+            start = time.perf_counter()
+            job()
+            best[index] = min(best[index], time.perf_counter() - start)
+    return best
+
+
+def synthetic(leaves, rows, columns=20):
+    """A scikit-learn tree with that many leaves, and rows that it was not grown on."""
+    size = max(20_000, leaves * 10)
+    x, y = make_classification(
+        size + rows, columns, n_informative=10, n_classes=3, flip_y=0.2, random_state=0
+    )
+    # Every peer reads 32-bit floats exactly.
+    x = x.astype(np.float32).astype(float)
+    fitted = DecisionTreeClassifier(max_leaf_nodes=leaves, random_state=0).fit(x[:size], y[:size])
+    return fitted, x[size:]
+
+
+def module(source):
+    names = {}
+    exec(source, names)
+    return names
+
+
+def encoder(numbers, categories):
+    """What a careful user of m2cgen would write to turn a CSV row into its input."""
+    terms = [f"float(row[{name!r}])" for name in numbers]
+    terms += [f"row[{name!r}] == {value!r}" for name, values in categories for value in values]
+    return eval(f"lambda row: [{', '.join(terms)}]")
+
+
+def compare(path):
+    """Nanoseconds a row: classify, m2cgen, classify_row, and m2cgen with its encoding.
+
+    Our code takes the raw columns. m2cgen's takes them one-hot, which its first timing leaves out.
+    """
+    frame = pd.read_csv(path, keep_default_na=False, na_values=[""]).dropna()
+    labels = frame.pop(frame.columns[-1])
+    numbers = list(frame.select_dtypes("number"))
+    words = [name for name in frame if name not in numbers]
+    frame = frame.astype(dict.fromkeys(numbers, float))
+    columns = ColumnTransformer([("n", "passthrough", numbers), ("w", OneHotEncoder(), words)])
+    fitted = DecisionTreeClassifier(max_leaf_nodes=LEAVES, random_state=0)
+    tree = treecompile.from_sklearn(make_pipeline(columns, fitted).fit(frame, labels))
+    ours = module(treecompile.emit(tree))
+    classify, classify_row = ours["classify"], ours["classify_row"]
+    score, classes = module(m2cgen.export_to_python(fitted))["score"], fitted.classes_.tolist()
+    encode = encoder(numbers, [(name, sorted(set(frame[name]))) for name in words])
+
+    sample = frame.sample(ROWS, replace=True, random_state=0)
+    records = list(sample.itertuples(index=False, name=None))
+    texts = sample.astype(str).to_dict("records")
+    encoded = [tuple(map(float, encode(row))) for row in texts]
+    jobs = [
+        lambda: [classify(*record) for record in records],
+        lambda: [classes[(s := score(row)).index(max(s))] for row in encoded],
+        lambda: [classify_row(row) for row in texts],
+        lambda: [classes[(s := score(encode(row))).index(max(s))] for row in texts],
+    ]
+    assert jobs[0]() == jobs[2]() == fitted.predict(encoded).tolist()
+    return tree.leaf_count, [seconds / ROWS * 1e9 for seconds in best_seconds(*jobs)]
+
+
+def main(folder):
+    print("| Table | Leaves | `classify` | m2cgen | Speed-up ", end="")
+    print("| `classify_row` | m2cgen and encoding | Speed-up |")
+    print("| --- |" + " ---: |" * 7)
+    fast, checked = [], []
+    for name in TABLES:
+        leaves, (ours, theirs, row, encoding) = compare(folder / name)
+        fast.append(theirs / ours)
+        checked.append(encoding / row)
+        print(f"| {name} | {leaves} | {ours:.0f} ns | {theirs:.0f} ns | {fast[-1]:.1f} ", end="")
+        print(f"| {row:.0f} ns | {encoding:.0f} ns | {checked[-1]:.1f} |")
+    means = geometric_mean(fast), geometric_mean(checked)
+    print("| Geometric mean | | | | {:.1f} | | | {:.1f} |".format(*means))
+
+    tree = treecompile.from_sklearn(synthetic(20_000, 0)[0])
+    print(f"\n| Language | Emitting {tree.leaf_count:,} leaves |\n| --- | ---: |")
+    for language, dialect in TARGETS:
+        job = partial(treecompile.emit, tree, language, dialect=dialect)
+        print(f"| {language} | {best_seconds(job, repeats=3)[0]:.2f} s |")
+
+
+if __name__ == "__main__":
+    main(Path(sys.argv[1]))

@@ -1,0 +1,74 @@
+import pytest
+
+from tests.codegen import samples
+from tests.codegen.toolchains import run, write
+from treecompile.codegen import emit
+
+STRICT = ["-Wall", "-Wextra", "-Wpedantic", "-Werror"]
+MAIN = """
+#include <errno.h>
+#include <math.h>
+#include <stdio.h>
+#include "all.h"
+const char *elsewhere(void);
+int main(void) {
+    loans_features row = loans_features_missing();
+    row.credit_history = LOANS_CREDIT_HISTORY_GOOD;
+    row.area = loans_area_from("rural");
+    row.income = 2500.1;
+    sizes_features size = sizes_features_missing();
+    size.x = 1.5;
+    printf("%s %.2f %d %s", loans_class_name(loans_classify(&row)),
+           loans_classify_proba(&row)[LOANS_CLASS_NO], (int)sizes_classify(&size), elsewhere());
+    return 0;
+}
+"""
+OTHER = """
+#include "all.h"
+const char *elsewhere(void) {
+    const everything_features row = everything_features_missing();
+    return everything_class_name(everything_classify(&row));
+}
+"""
+
+
+@pytest.fixture(scope="module")
+def folder(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("c")
+    trees = {
+        "loans": samples.loans(),
+        "everything": samples.everything(),
+        "hostile": samples.hostile(),
+        "constant": samples.constant(),
+        "parts": samples.chain(600),
+        "sizes": samples.with_labels((10, 30, 70)),
+        "动物": samples.with_labels(("狗", "鸡")),
+    }
+    headers = [
+        write(folder, f"m{number}.h", emit(tree, "c", name=name, proba=True))
+        for number, (name, tree) in enumerate(trees.items())
+    ]
+    write(folder, "all.h", "".join(f'#include "{header}"\n' for header in headers * 2))
+    write(folder, "main.c", MAIN)
+    write(folder, "other.c", OTHER)
+    return folder
+
+
+@pytest.mark.parametrize(
+    "compiler",
+    ["gcc -std=c99", "clang -std=c99", "g++ -xc++ -std=c++11", "clang++ -xc++ -std=c++20"],
+)
+def test_several_models_link_into_one_program_without_a_warning(compiler, folder):
+    run(*compiler.split(), *STRICT, "-O2", "main.c", "other.c", "-o", "main.exe", folder=folder)
+    assert run(str(folder / "main.exe"), folder=folder) == "no 0.73 70 yes"
+
+
+def test_it_links_for_a_cortex_m_with_no_c_library(folder):
+    board = ["-mcpu=cortex-m0", "-mthumb", "-ffreestanding", "-nostdlib", "-Wl,-e,elsewhere"]
+    run("arm-none-eabi-gcc", "-std=c99", *STRICT, *board, "-Os", "other.c", "-lgcc", folder=folder)
+
+
+def test_members_say_what_they_stand_for():
+    source = emit(samples.with_labels(("<=50K", ">50K", "A", "A+", "A-", "a")), "c")
+    for member in ("LE_50K", "GT_50K", "A", "A_PLUS", "A_MINUS", "A_2"):
+        assert f"case MODEL_CLASS_{member}:" in source

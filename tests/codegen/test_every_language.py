@@ -1,0 +1,87 @@
+"""The same trees, built and run in every language."""
+
+import pytest
+from hypothesis import given, settings
+
+from tests.codegen import samples
+from tests.codegen.toolchains import DIALECTS, check, every_target, source_for
+from tests.strategies import AWKWARD, trees
+from treecompile.ir import TreecompileError
+
+# As many generated trees as each toolchain's start-up time allows.
+EXAMPLES = {"python": 150, "sqlite": 100, "c": 20, "javascript": 15, "duckdb": 15, "postgres": 8}
+LARGE = {
+    "a deep chain": lambda: samples.chain(1_100),
+    "thousands of categories": lambda: samples.many_categories(2_000),
+    "more columns than a call takes": lambda: samples.many_columns(300),
+}
+
+
+@every_target
+def test_every_kind_of_feature_and_test(target):
+    check(samples.everything(), target, extras=True)
+
+
+@every_target
+def test_hostile_names_values_and_labels(target):
+    words = (*AWKWARD, *samples.NASTY)
+    # Most engines cannot hold both `A` and `a` as columns.
+    check(samples.hostile([w for w in words if w != "a" or target not in DIALECTS]), target)
+
+
+@every_target
+@pytest.mark.parametrize(
+    "classes",
+    [(False, True), (-(2**62), 0, 2**53 + 1), (-0.5, 1e-7, 11.081067, 2.0, 1e300)],
+    ids=["truth", "long", "double"],
+)
+def test_labels_keep_their_type(target, classes):
+    check(samples.with_labels(classes), target, extras=True)
+
+
+@every_target
+def test_generated_trees(target):
+    @settings(max_examples=EXAMPLES.get(target, 4))
+    @given(trees().filter(lambda tree: not {"A", "a"} <= set(tree.features)))
+    def agrees(tree):
+        check(tree, target, extras=True)
+
+    agrees()
+
+
+@pytest.mark.parametrize("target", ["python", "javascript", "c", "java", *DIALECTS[:-1]])
+@pytest.mark.parametrize("shape", LARGE)
+def test_large_trees(target, shape):
+    check(LARGE[shape](), target)
+
+
+@every_target
+def test_the_file_holds_nothing_extra_or_changing(target):
+    source = source_for(samples.loans(), target)
+    assert source == source_for(samples.loans(), target)
+    assert "ID3 on 61 rows: 7 leaves, depth 4, 81% accurate in cross-validation." in source
+    assert "proba" not in source.lower()
+    assert max(map(len, source.splitlines())) <= 100
+
+
+@pytest.mark.parametrize(
+    ("target", "options", "message"),
+    [
+        ("cobol", {}, "No language is called 'cobol'"),
+        ("sql", {}, "SQL needs a dialect"),
+        ("c", {"explain": True}, "--explain applies only to python"),
+        ("python", {"package": "a.b"}, "--package applies only to java"),
+        ("c", {"name": "my-rule"}, "'my-rule' cannot be a name in C"),
+        ("java", {"name": "2nd"}, "'2nd' cannot be a name in Java"),
+        ("java", {"name": "string"}, "hide the type String"),
+        ("java", {"package": "com.int"}, "cannot be a Java package"),
+    ],
+)
+def test_options_that_cannot_work_are_refused(target, options, message):
+    with pytest.raises(TreecompileError, match=message):
+        source_for(samples.loans(), target, **options)
+
+
+@pytest.mark.parametrize("target", ["python", "javascript", "sqlite"])
+def test_any_file_name_will_do_where_no_identifier_comes_from_it(target):
+    assert "Predicts" in source_for(samples.loans(), target, name="my-rule 2", proba=True)

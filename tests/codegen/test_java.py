@@ -1,0 +1,71 @@
+import pytest
+
+from tests.codegen import samples
+from tests.codegen.toolchains import report_on, run, write
+from treecompile.codegen import emit
+from treecompile.ir import TreecompileError
+from treecompile.verification import verify
+
+MAIN = """
+import com.example.Loans;
+public final class Main {
+    public static void main(String[] arguments) {
+        Loans.Features row = new Loans.Features();
+        System.out.print(Loans.classify(row) + " ");
+        row.creditHistory = "BAD";
+        System.out.print(Loans.classify(row) + " " + Loans.classifyProba(row).keySet());
+        try {
+            Hostile.classify(new Hostile.Features());
+        } catch (ExceptionInInitializerError error) {
+            System.out.print(" " + error.getCause().getMessage());
+        }
+    }
+}
+"""
+
+
+def test_it_compiles_for_java_8_without_a_warning(tmp_path):
+    trees = {
+        "Everything": samples.everything(),
+        "Hostile": samples.hostile(),
+        "Constant": samples.constant(),
+        "Parts": samples.chain(600),
+        "Longs": samples.with_labels((0, 2**60)),
+    }
+    files = [
+        write(tmp_path, f"{name}.java", emit(tree, "java", name=name, proba=True))
+        for name, tree in trees.items()
+    ]
+    loans = emit(samples.loans(), "java", name="loans", package="com.example", proba=True)
+    files += [write(tmp_path, "Loans.java", loans), write(tmp_path, "Main.java", MAIN)]
+    flags = ["--release", "8", "-Xlint:all,-options", "-Werror", "-encoding", "UTF-8", "-d", "."]
+    run("javac", *flags, *files, folder=tmp_path)
+    assert run("java", "-cp", ".", "Main", folder=tmp_path) == "ask no [ask, no, yes]"
+
+
+def test_the_wrong_encoding_is_an_error_and_not_a_wrong_answer(tmp_path):
+    files = [
+        write(
+            tmp_path,
+            "Loans.java",
+            emit(samples.loans(), "java", name="loans", package="com.example", proba=True),
+        ),
+        write(
+            tmp_path, "Hostile.java", emit(samples.with_labels(("é", "e")), "java", name="hostile")
+        ),
+        write(tmp_path, "Main.java", MAIN),
+    ]
+    run("javac", "-encoding", "Cp1252", "-d", ".", *files, folder=tmp_path)
+    assert run("java", "-cp", ".", "Main", folder=tmp_path).endswith("with -encoding UTF-8.")
+
+
+def test_verify_finds_the_name_and_package():
+    source = emit(samples.loans(), "java", name="loan_rules", package="com.example")
+    assert "class LoanRules " in source
+    assert report_on(samples.loans(), "java", source).ok
+
+
+def test_a_file_that_javac_would_refuse_by_its_name_is_refused(tmp_path):
+    source = emit(samples.loans(), "java", name="loans")
+    with pytest.raises(TreecompileError, match=r"call it Loans\.java"):
+        verify(samples.loans(), tmp_path / "loans.java", source=source)

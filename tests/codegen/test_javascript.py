@@ -1,0 +1,56 @@
+import json
+
+import pytest
+
+from tests.codegen import samples
+from tests.codegen.readings import CELLS, MUST_READ, one_column_trees
+from tests.codegen.toolchains import run, write
+from treecompile.codegen import emit
+from treecompile.interpreter import interpret
+
+
+def node(folder, tree, script):
+    write(folder, "model.mjs", emit(tree, "javascript", proba=True))
+    write(folder, "main.mjs", f'import * as model from "./model.mjs";\n{script}')
+    return json.loads(run("node", "main.mjs", folder=folder))
+
+
+@pytest.mark.parametrize("column", one_column_trees())
+def test_classify_row_agrees_with_the_interpreter_or_names_the_cell(column, tmp_path):
+    tree, cells = one_column_trees()[column], [*CELLS, None, 4, -999, 1, True]
+    script = f"""console.log(JSON.stringify({json.dumps(cells)}.map((cell) => {{
+        try {{ return model.classifyRow({{ {column}: cell }}); }}
+        catch (error) {{ return [error.message]; }}
+    }})));"""
+    for cell, answer in zip(cells, node(tmp_path, tree, script), strict=True):
+        if isinstance(answer, list):
+            assert column in answer[0] and str(cell).strip().lower() in answer[0].lower()
+            assert cell not in MUST_READ[column]
+        else:
+            assert answer == interpret(tree, [cell]), cell
+
+
+def test_a_date_object_is_an_instant_and_an_absent_column_is_an_error(tmp_path):
+    script = """const at = (hour) => ({ utc: new Date(Date.UTC(2024, 2, 1, hour)) });
+        const answers = [model.classifyRow(at(11)), model.classify(...model.readRow(at(12)))];
+        try { model.classifyRow({ UTC: null }); } catch (error) { answers.push(error.message); }
+        console.log(JSON.stringify(answers));"""
+    answers = node(tmp_path, one_column_trees()["utc"], script)
+    assert answers == ["no", "yes", 'The row has no column "utc".']
+
+
+def test_it_satisfies_typescript(tmp_path):
+    trees = [samples.everything(), samples.hostile(), samples.constant(), samples.chain(600)]
+    trees += [samples.with_labels(c) for c in ((False, True), (0, 2**60), (-0.5, 1.0))]
+    files = [
+        write(tmp_path, f"m{number}{proba}.mjs", emit(tree, "javascript", proba=proba))
+        for number, tree in enumerate(trees)
+        for proba in (False, True)
+    ]
+    flags = ["--noEmit", "--allowJs", "--checkJs", "--strict", "--target", "es2022"]
+    run("tsc", *flags, *files, folder=tmp_path)
+
+
+def test_it_can_stand_inside_a_script_element():
+    source = emit(samples.hostile(), "javascript")
+    assert "</" not in source and "<!" not in source
