@@ -1,9 +1,7 @@
 """Time and memory to turn tables into typed columns. Run: python -m benchmarks.reading"""
 
-import subprocess
 import sys
 import tempfile
-import time
 from functools import partial
 from pathlib import Path
 
@@ -11,32 +9,11 @@ import numpy as np
 import pandas as pd
 import polars as pl
 
+from benchmarks.measuring import heading, peak_megabytes, race, row
 from treecompile.tables.training import read_dataset
 
 ROWS = 1_000_000
-REPEATS = 3
-# A thread samples the resident size, since only some systems record its peak.
-PEAK = """
-import sys, threading, time, psutil
-from treecompile.tables.training import read_dataset
-reader, peak = threading.Thread(target=read_dataset, args=sys.argv[1:]), 0
-reader.start()
-while reader.is_alive():
-    peak = max(peak, psutil.Process().memory_info().rss)
-    time.sleep(0.002)
-print(peak)
-"""
-
-
-def best_seconds(*jobs):
-    """The jobs take turns, so that noise falls on all of them alike."""
-    best = [float("inf")] * len(jobs)
-    for _ in range(REPEATS):
-        for index, job in enumerate(jobs):
-            start = time.perf_counter()
-            job()
-            best[index] = min(best[index], time.perf_counter() - start)
-    return best
+READ = "import sys; from treecompile.tables.training import read_dataset as r; r(sys.argv[1])"
 
 
 def column_makers(random):
@@ -63,24 +40,26 @@ def frame(makers, rows):
 
 
 def files(makers, folder):
-    print("| CSV, 1,000,000 x 21 | MB | polars.read_csv, s | Ours, s | Ratio | Peak / file size |")
-    print("| --- | --: | --: | --: | --: | --: |")
+    heading("CSV, 1,000,000 x 21", "MB", "polars.read_csv, s", "Ours, s", "Ratio", "Peak / size")
     shapes = {name: [maker] for name, maker in makers.items()} | {"mixed": list(makers.values())}
     for name, chosen in shapes.items():
         path = folder / "table.csv"
         frame(chosen, ROWS).write_csv(path)
-        bare, ours = best_seconds(partial(pl.read_csv, path), partial(read_dataset, path))
-        peak = int(subprocess.check_output([sys.executable, "-c", PEAK, path]))
-        size = path.stat().st_size
-        print(
-            f"| {name} | {size / 1e6:.0f} | {bare:.2f} | {ours:.2f} | {ours / bare:.2f} "
-            f"| {peak / size:.1f} |"
+        jobs = {"bare": partial(pl.read_csv, path), "ours": partial(read_dataset, path)}
+        bare, ours = race(jobs)[0].values()
+        size, peak = path.stat().st_size / 1e6, peak_megabytes([sys.executable, "-c", READ, path])
+        row(
+            name,
+            round(size),
+            f"{bare:.2f}",
+            f"{ours:.2f}",
+            f"{ours / bare:.1f}",
+            f"{peak / size:.1f}",
         )
 
 
 def in_memory(makers, random):
-    print("\n| In memory | Shape | ms | ms per million cells |")
-    print("| --- | --- | --: | --: |")
+    heading("In memory", "Shape", "ms", "ms per million cells")
     text = frame([makers["text"]], 200_000).drop("y")
     tables = {"Polars text": text, "pandas text": pd.DataFrame(text.to_dict(as_series=False))}
     tables["pandas categorical"] = tables["pandas text"].astype("category")
@@ -91,10 +70,14 @@ def in_memory(makers, random):
         cases += [("float32 array", array.astype(np.float32)), ("int array", array.astype(int))]
     for name, table in cases:
         rows, width = table.shape
-        (seconds,) = best_seconds(partial(read_dataset, table, random.integers(0, 2, rows)))
-        print(
-            f"| {name} | {rows:,} x {width:,} | {seconds * 1e3:.1f} "
-            f"| {seconds * 1e9 / rows / width:.2f} |"
+        (seconds,) = race({name: partial(read_dataset, table, random.integers(0, 2, rows))})[
+            0
+        ].values()
+        row(
+            name,
+            f"{rows:,} x {width:,}",
+            f"{seconds * 1e3:.1f}",
+            f"{seconds * 1e9 / rows / width:.2f}",
         )
 
 

@@ -104,7 +104,7 @@ class BlockReader:
         regular = len(quotes) % 2 == 0 and np.isin(beside, [mark, *b'"\r\n']).all()
         if not regular or (octets[find("\r") + 1] != ord("\n")).any():
             return None
-        frame = self._parse(raw, self._safe_guesses(raw))
+        frame = self._parse(raw, self._safe_guesses(octets))
         if frame is None:
             return None
         # Only a row that ends in null can be short.
@@ -118,14 +118,19 @@ class BlockReader:
         starts = np.append(0, np.flatnonzero(ends_row) + 1)[: frame.height]
         return frame, line + starts, line + len(ends_row)
 
-    def _safe_guesses(self, raw: bytes) -> dict[int, pl.DataType]:
+    def _safe_guesses(self, octets: NDArray[np.uint8]) -> dict[int, pl.DataType]:
         """Read as an integer, a zero-padded code would leave no trace."""
         guesses = {at + self.layout.columns.start: dtype for at, dtype in self.guesses.items()}
-        if pl.Int64 in guesses.values():
-            padded = rf'[\n" \x{ord(self.separator):02x}]0[0-9]'
-            if re.match(b"0[0-9]", raw) or pl.Series([raw]).cast(str).str.contains(padded).item():
-                return {at: dtype for at, dtype in guesses.items() if dtype != pl.Int64}
-        return guesses
+        others = {at: dtype for at, dtype in guesses.items() if not dtype.is_integer()}
+        if len(others) == len(guesses):
+            return guesses
+        # Quotes, spaces and line ends all sort before the comma.
+        edges = octets[:-1] <= ord(",")
+        if self.separator > ",":
+            edges |= octets[:-1] == ord(self.separator)
+        zeros = np.flatnonzero(edges & (octets[1:] == ord("0"))) + 1
+        following = octets[(np.append(zeros, 0) if octets[0] == ord("0") else zeros) + 1]
+        return others if ((following >= ord("0")) & (following <= ord("9"))).any() else guesses
 
     def _parse(self, raw: bytes, guesses: dict[int, pl.DataType]) -> pl.DataFrame | None:
         # Polars takes bytes that start like `x^2` for compressed data.
@@ -191,13 +196,12 @@ class BlockReader:
         for at in chain(range(columns.start), range(columns.stop, frame.width)):
             if (filled := frame.to_series(at).str.strip_chars(SPACES) != "").any():
                 raise self._ragged(places[filled.arg_true()[0]], len(columns) + 1)
-        frame = frame[:, columns.start : columns.stop]
+        if frame.width > len(columns):
+            frame = frame[:, columns.start : columns.stop]
         if header is None or frame.width < 2 or set(frame.dtypes) != {pl.String}:
             return frame, places
         copies = pl.repeat(True, frame.height, eager=True)
-        for column, name in zip(
-            frame[:, ::-1], header[columns.start : columns.stop][::-1], strict=True
-        ):
+        for column, name in zip(frame, header[columns.start : columns.stop], strict=True):
             copies &= column.fill_null("") == name
             if not copies.any():
                 return frame, places

@@ -110,13 +110,13 @@ def _coded_text(series: pl.Series) -> Coded:
 
 
 def _enum_codes(series: pl.Series) -> NDArray[Any]:
-    codes = series.to_physical()
-    return codes.cast(pl.Int16 if codes.dtype == pl.UInt8 else pl.Int32).fill_null(-1).to_numpy()
+    codes = series.to_physical().cast(pl.Int32)
+    return (codes.fill_null(-1) if codes.has_nulls() else codes).to_numpy()
 
 
 def joined(pieces: Sequence[Coded]) -> Coded:
-    if all(piece.values.equals(pieces[0].values) for piece in pieces):
-        return Coded(pieces[0].values, np.concatenate([piece.codes for piece in pieces]))
+    if len(pieces) == 1:
+        return replace(pieces[0], declared=False)
     merged = coded(pl.concat([piece.values for piece in pieces]))
     positions = np.split(merged.codes, np.cumsum([len(piece.values) for piece in pieces]))
     codes = [piece.spread(own, -1) for piece, own in zip(pieces, positions, strict=False)]

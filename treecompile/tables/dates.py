@@ -55,7 +55,7 @@ _ISO_FORMATS = {
     f"{_ISO_DAY}T{_ISO_TIME}Z$": "%Y-%m-%dT%H:%M:%S",
 }
 # Quick to test, and true of every layout.
-_COULD_BE_DATE = "[0-9][-/.] ?[0-9]+[-/.] ?[0-9]|[0-9][年년]|[0-9].*[a-z]{3}|[a-z]{3}.*[0-9]"
+_COULD_BE_DATE = f"[0-9][-/.] ?[0-9]+[-/.] ?[0-9]|[0-9][年년]|{_NAME}[^a-z]*[0-9]"
 _FIRST_SECOND, _LAST_SECOND = (
     (end - EPOCH).total_seconds() for end in (datetime.min, datetime.max)
 )

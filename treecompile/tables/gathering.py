@@ -3,13 +3,14 @@
 from collections.abc import Collection, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
+from itertools import groupby
 
 import numpy as np
 import polars as pl
 
 from treecompile.ir import TreecompileError
 from treecompile.tables import limits
-from treecompile.tables.cells import Cells, Coded, as_series, coded, is_text, joined
+from treecompile.tables.cells import Cells, as_series, coded, is_text, joined
 from treecompile.tables.inference import quick_numbers
 from treecompile.tables.numbers import three_places
 from treecompile.tables.options import TableOptions
@@ -74,17 +75,15 @@ class _Column:
     options: TableOptions
     # Typed, or read as numbers.
     plain: list[pl.Series] = field(default_factory=list)
-    texts: list[Cells] = field(default_factory=list)
+    texts: list[pl.Series] = field(default_factory=list)
     # Some piece was taken for fractions though it could be thousands.
     assumed: bool = False
 
     def add(self, cells: pl.Series) -> None:
-        if not self.table.untyped or cells.dtype.is_float():
+        if not self.table.untyped or cells.dtype.is_numeric():
             self.plain.append(cells)
-        elif cells.dtype.is_integer():
-            self.plain.append(cells.shrink_dtype())
         elif not is_text(cells):
-            self.texts.append(coded(cells))
+            self.texts.append(cells)
         else:
             guess = self.table.guesses.pop(self.at, None)
             if self.as_text or not self._add_numbers(cells):
@@ -93,6 +92,8 @@ class _Column:
     def _add_numbers(self, cells: pl.Series) -> bool:
         options = self.options
         if (numbers := quick_numbers(cells, options)) is not None:
+            if numbers.dtype.is_integer() and numbers.is_between(-(2**31), 2**31 - 1).all():
+                numbers = numbers.cast(pl.Int32)
             if not options.missing and numbers.null_count() == cells.null_count():
                 self.table.guesses[self.at] = numbers.dtype
         elif self.table.separator != ";" and not (options.missing or options.decimal == ","):
@@ -114,15 +115,18 @@ class _Column:
     def hints_at_thousands(self) -> bool:
         if self.assumed and any(piece.dtype.is_integer() for piece in self.plain):
             return True
-        texts = (p.values if isinstance(p, Coded) else as_series(p) for p in self.texts)
+        texts = (piece.unique().cast(pl.String) for piece in self.texts)
         return any(piece.str.contains("[0-9],[0-9]|[0-9][.][0-9]{3}").any() for piece in texts)
 
     def whole(self) -> Cells:
-        pieces = [piece for piece in self.texts if isinstance(piece, Coded)]
-        if pieces and len(pieces) == len(self.texts):
-            return joined(pieces)
-        frames = [as_series(piece).to_frame("cells") for piece in self.plain or self.texts]
-        return pl.concat(frames, how="vertical_relaxed", rechunk=True).to_series()
+        if self.texts and not any(map(is_text, self.texts)):
+            runs = groupby(self.texts, lambda piece: piece.dtype)
+            return joined([coded(pl.concat(run)) for _, run in runs])
+        pieces = self.plain or [piece.cast(pl.String) for piece in self.texts]
+        if len({piece.dtype for piece in pieces}) > 1:
+            wide = pl.Float64 if any(piece.dtype.is_float() for piece in pieces) else pl.Int64
+            pieces = [piece.cast(wide) for piece in pieces]
+        return pl.concat(pieces, rechunk=True)
 
 
 def _require_room(table: Table, rows: int, width: int, estimated: bool = False) -> None:
