@@ -94,7 +94,7 @@ def agree(cluster: Cluster, parts: Parts) -> Agreement:
             raise CellError(f"the label has more than {MOST_CLASSES:,} values. Group them.")
     spelled = as_series(Coded(cells.spelled(), cells.codes))
     class_of = {s: c for s, c in zip(spelled, labels.codes.tolist(), strict=True) if s is not None}
-    rows = int(cells.weights @ (labels.codes != MISSING))  # type: ignore[operator]
+    rows = int(cells.weights @ (labels.codes != MISSING))
 
     typed, remarks = _infer(table, parts, survey)
     if wide := [at for at in typed if not (typed[at].feature.kind.ordered or survey.censuses[at])]:

@@ -78,7 +78,7 @@ def _client(scheduler: object, threads: int | None, stack: ExitStack) -> Any:
     if scheduler == "local":
         # The kernels release the GIL, so threads do as well as processes and start at once.
         scheduler = stack.enter_context(
-            LocalCluster(
+            LocalCluster(  # type: ignore[no-untyped-call]
                 n_workers=1,
                 threads_per_worker=threads,
                 processes=False,
@@ -90,7 +90,7 @@ def _client(scheduler: object, threads: int | None, stack: ExitStack) -> Any:
             )
         )
     try:
-        client = Client(scheduler, timeout=_CONNECT_SECONDS, set_as_default=False)
+        client = Client(scheduler, timeout=_CONNECT_SECONDS, set_as_default=False)  # type: ignore[no-untyped-call]
     except (OSError, ValueError, TypeError) as error:
         raise TreecompileError(
             f"Cannot reach a Dask scheduler at {scheduler}: {error}. Give its address, such as "

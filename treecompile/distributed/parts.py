@@ -6,9 +6,9 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-import dask
 import numpy as np
 import polars as pl
+from dask.delayed import delayed
 
 from treecompile.arrays import Floats
 from treecompile.distributed import files_matching, is_dask
@@ -16,7 +16,7 @@ from treecompile.distributed.cluster import Cluster, Remote
 from treecompile.ir import TreecompileError
 from treecompile.tables.frames import without_index
 from treecompile.tables.options import TableOptions
-from treecompile.tables.roles import Roles, assign_roles
+from treecompile.tables.roles import assign_roles
 from treecompile.tables.sources import open_table
 from treecompile.tables.table import Chunk, Expected, Table
 
@@ -30,7 +30,7 @@ _SLICE_CELLS = 10_000_000
 
 @dataclass(frozen=True)
 class Part:
-    """One task's view of its part. Columns go by their positions in the first part."""
+    """One task's view of its part. Columns go by their positions in the client's header."""
 
     number: int
     table: Table
@@ -49,76 +49,97 @@ class Part:
 
 @dataclass(frozen=True)
 class _Reading:
+    work: Callable[..., Any]
+    plan: object
     names: dict[int, str]
     options: TableOptions
     expected: Expected
 
-    def __call__(
-        self, work: Callable[..., Any], number: int, name: str, data: Any, plan: Any
-    ) -> Any:
-        table = replace(open_table(data, self.options, self.expected), source=name)
-        positions = {at: table.find(column, "training") for at, column in self.names.items()}
-        return work(Part(number, table, positions), plan)
+
+def _read(reading: _Reading, number: int, source: str, data: object) -> Any:
+    table = replace(open_table(data, reading.options, reading.expected), source=source)
+    positions = {at: table.find(name, "training") for at, name in reading.names.items()}
+    return reading.work(Part(number, table, positions), reading.plan)
 
 
 class Parts:
-    """The client's view. It reads only the first part's header."""
+    """The client's view. It reads only the header, from the largest part."""
 
     def __init__(self, data: Any, label: Any, options: TableOptions) -> None:
-        self._frame, self._files = None, []
-        if is_dask(data) and hasattr(data, "columns"):
+        if is_frame := is_dask(data) and hasattr(data, "columns"):
             if is_dask(label) and label.ndim == 1:
                 name = "label" if label.name is None else str(label.name)
                 data, label = data.assign(**{name: label}), name
-            self._frame, source = data, "The Dask frame"
-            first = dask.dataframe.utils.make_meta(data)
-        elif isinstance(data, str | os.PathLike) and data != "-":
-            source = os.fsdecode(data)
-            self._files = files_matching(source)
-            if not self._files:
-                raise TreecompileError(
-                    f"No file matches {source}. Give a path that this machine and the workers share."
-                )
-            first = self._files[0]
+            first, source = data._meta, "The Dask frame"
         else:
-            raise TreecompileError(
-                "A cluster trains on a Dask frame, or on files such as 'parts/*.parquet'. "
-                "For any other table, leave out --scheduler."
-            )
+            files = _files(data)
+            first, source = max(files, key=_size), os.fsdecode(data)
         if not isinstance(label, str | int | None):
             raise TreecompileError("On Dask, the label is a column's name or a Dask series.")
         named = (options.features, options.ignore, options.categorical, options.numeric)
         names = {name for group in named for name in group or ()}
-        self._expected = Expected(names | {label} if isinstance(label, str) else names)
+        expected = Expected(names | {label} if isinstance(label, str) else names)
         self.options = options
-        self.table = replace(open_table(first, options, self._expected), source=source)
-        self.roles: Roles = assign_roles(self.table, label, options)
+        self.table = replace(open_table(first, options, expected), source=source)
+        # A small part may not show by itself that its first line is the header.
+        self._expected = Expected(self.table.names) if self.table.named else expected
+        self.roles = assign_roles(self.table, label, options)
         assert self.roles.label is not None
         self.label = self.roles.label
-        self._pieces = [piece for file in self._files for piece in _pieces(file)]
+        if not is_frame:
+            if self.table.separator and self.table.named and options.names is None:
+                files = _with_rows(files, first)
+            self._pieces = [piece for file in files for piece in _pieces(file)]
+            return
+        if options.names is None:
+            data = data[list(data.columns[sorted([*self.roles.features, self.label])])]
+        self._pieces = [(f"Partition {n}", each) for n, each in enumerate(data.to_delayed())]
 
     def __len__(self) -> int:
-        return len(self._pieces) if self._frame is None else int(self._frame.npartitions)
+        return len(self._pieces)
 
     def map(
         self, cluster: Cluster, work: Callable[..., Any], plan: object, features: Sequence[int]
     ) -> list[Remote]:
         """Runs `work(part, plan)` on every part, which holds these features and the label."""
-        wanted, pieces = sorted({*features, self.label}), self._pieces
-        if (frame := self._frame) is not None:
-            if self.options.names is None:
-                frame = frame[list(frame.columns[wanted])]
-            pieces = [(f"Partition {n}", each) for n, each in enumerate(frame.to_delayed())]
-        names = {at: self.table.names[at] for at in wanted}
-        read = dask.delayed(_Reading(names, self.options, self._expected).__call__, name="read")
-        shared = dask.delayed(plan, traverse=False)
-        tasks = [read(work, number, *piece, shared) for number, piece in enumerate(pieces)]
+        names = {at: self.table.names[at] for at in sorted([*features, self.label])}
+        reading = _Reading(work, plan, names, self.options, self._expected)
+        read, shared = delayed(_read), delayed(reading, traverse=False)
+        tasks = [read(shared, number, *piece) for number, piece in enumerate(self._pieces)]
         return list(cluster.client.compute(tasks))
+
+
+def _files(data: object) -> list[Path]:
+    if not isinstance(data, str | os.PathLike) or data == "-":
+        raise TreecompileError(
+            "A cluster trains on a Dask frame, or on files such as 'parts/*.parquet'. "
+            "For any other table, leave out --scheduler."
+        )
+    if not (files := files_matching(os.fsdecode(data))):
+        raise TreecompileError(
+            f"No file matches {data}. Give a path that this machine and the workers share."
+        )
+    return files
+
+
+def _with_rows(files: list[Path], largest: Path) -> list[Path]:
+    """An empty partition is written as an empty file, or as the header alone."""
+    with largest.open("rb") as text:
+        header = text.readline(_WHOLE_FILE_BYTES)
+    return [
+        file
+        for file in files
+        if _size(file) > len(header) or file.read_bytes().strip() not in (b"", header.strip())
+    ] or [largest]
+
+
+def _size(file: Path) -> int:
+    return file.stat().st_size
 
 
 def _pieces(file: Path) -> list[tuple[str, object]]:
     """A file is streamed by one task, unless it is large and its rows can be reached directly."""
-    if file.stat().st_size <= _WHOLE_FILE_BYTES or file.suffix.lower() not in (".parquet", ".pq"):
+    if _size(file) <= _WHOLE_FILE_BYTES or file.suffix.lower() not in (".parquet", ".pq"):
         return [(str(file), file)]
     table = open_table(file, TableOptions(), Expected())
     scan = without_index(pl.scan_parquet(file, glob=False, hive_partitioning=False))

@@ -1,6 +1,7 @@
 """The grower's source on a cluster. Workers count, add up and search; the client chooses."""
 
 import math
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
@@ -79,7 +80,7 @@ class RemoteRows(CellSource):
                 by_lane.append(so_far)
             counted = cluster.reduce(add_tallies, by_lane)
             self._tallies[index] = cluster.run(_complete, counted, self._tallies[index], self._sums)
-            found.append(cluster.run(self._search(group), self._tallies[index]))
+            found.append(cluster.run(self._search(group).run, self._tallies[index]))
         del so_far, by_lane, counted  # Lets the workers forget each of these once it is used.
         return [each for group in cluster.fetch(found) for each in group]
 
@@ -153,7 +154,8 @@ def _pick_chosen(tallies: list[Tally], features: Ints, chosen: Ints) -> list[Tal
     )
 
 
-class _Search(NamedTuple):
+@dataclass(frozen=True)
+class _Search:
     splitter: Splitter
     features: Ints
     widths: Ints
@@ -161,7 +163,7 @@ class _Search(NamedTuple):
     totals: Ints
     sizes: Ints
 
-    def __call__(self, tallies: list[Tally]) -> list[Floats]:
+    def run(self, tallies: list[Tally]) -> list[Floats]:
         return list(map(self._one, self.features, tallies))
 
     def _one(self, feature: int, tally: Tally) -> Floats:

@@ -5,7 +5,6 @@ from functools import partial
 from typing import Any
 
 import pandas as pd
-from dask.dataframe.utils import make_meta
 
 from treecompile.ir import Tree, TreecompileError
 
@@ -16,7 +15,7 @@ def score_lazily(tree: Tree, frame: Any, score: Callable[[Any], Any]) -> Any:
         raise TreecompileError("Only a Dask frame can be scored lazily. Use to_dask_dataframe().")
     work = partial(_score_partition, tree.classes, score)
     # Scoring no rows gives the result's types, and finds an absent column before any work starts.
-    return frame.map_partitions(work, meta=work(make_meta(frame)))
+    return frame.map_partitions(work, meta=work(frame._meta))
 
 
 def _score_partition(classes: tuple[Any, ...], score: Callable[[Any], Any], partition: Any) -> Any:
