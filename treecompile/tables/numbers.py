@@ -28,7 +28,7 @@ _TIDYING = (
     (r"^\((.+)\)$|^([0-9.,]{3,})-$", "-$1$2"),
 )
 # Quick to test, and true of every number.
-_COULD_BE_NUMBER = r"^[^0-9A-Za-z]*[A-Za-z]{0,3}[^0-9A-Za-z]*[0-9]([^:/-]|[eE]-)*-?$|(?i)^.?inf"
+_COULD_BE_NUMBER = rf"^[^0-9A-Za-z]*{_CURRENCY}?[^0-9A-Za-z]*[0-9]([^:/-]|[eE]-)*-?$|(?i)^.?inf"
 _UNIT = rf"({_CURRENCY}|[%％])"
 _GROUP_MARKS = {".": "[, '’]", ",": "[. '’]"}
 
