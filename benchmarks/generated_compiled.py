@@ -40,7 +40,8 @@ static double now(void) {
 }
 int main(void) {
     if (!fread(rows, sizeof rows, 1, fopen("rows.bin", "rb"))) return 1;
-    for (int i = 0; i < ROWS; i++) for (int j = 0; j < COLUMNS; j++) singles[i][j] = rows[i].cells[j];
+    for (int i = 0; i < ROWS; i++) for (int j = 0; j < COLUMNS; j++)
+        singles[i][j] = rows[i].cells[j];
     int (*jobs[])(int) = {ours, theirs, eml};
     double best[] = {1e99, 1e99, 1e99};
     long sums[3];
@@ -60,11 +61,12 @@ import { readFileSync } from "node:fs";
 import { classify } from "./model.mjs";
 import { score } from "./m2cgen.mjs";
 const cells = new Float64Array(new Uint8Array(readFileSync("rows.bin")).buffer);
-const rows = Array.from({ length: ROWS }, (_, i) => [...cells.subarray(i * COLUMNS, ++i * COLUMNS)]);
+const arrays = Array.from({ length: ROWS }, (_, i) => cells.subarray(i * COLUMNS, ++i * COLUMNS));
+const rows = arrays.map((r) => RECORD);
 const argmax = (s) => (s[0] >= s[1] && s[0] >= s[2] ? 0 : s[1] >= s[2] ? 1 : 2);
 const jobs = [
   () => { let sum = 0; for (const r of rows) sum += classify(ARGUMENTS); return sum; },
-  () => { let sum = 0; for (const r of rows) sum += argmax(score(r)); return sum; },
+  () => { let sum = 0; for (const r of rows) sum += argmax(score(INPUT)); return sum; },
 ];
 const best = [Infinity, Infinity], sums = [];
 for (let round = 0; round < ROUNDS * 5; round++) jobs.forEach((job, index) => {
@@ -120,8 +122,18 @@ BLANKS = {
     "ROWS": ROWS,
     "COLUMNS": COLUMNS,
     "ROUNDS": ROUNDS,
-    "ARGUMENTS": ", ".join(f"r[{n}]" for n in range(COLUMNS)),
     "ASSIGNMENTS": " ".join(f"record.x{n} = r[{n}];" for n in range(COLUMNS)),
+}
+_FIELDS = ", ".join(f"r.x{n}" for n in range(COLUMNS))
+_CELLS = [f"r[{n}]" for n in range(COLUMNS)]
+# A JavaScript record is an object, or the very array that m2cgen's code takes.
+RECORDS = {
+    "objects": {
+        "RECORD": "({" + ", ".join(f"x{n}: {cell}" for n, cell in enumerate(_CELLS)) + "})",
+        "ARGUMENTS": _FIELDS,
+        "INPUT": f"[{_FIELDS}]",
+    },
+    "arrays": {"RECORD": "[...r]", "ARGUMENTS": ", ".join(_CELLS), "INPUT": "r"},
 }
 
 
@@ -139,15 +151,16 @@ def contests(fitted):
         },
         [["gcc", "-O2", f"-I{emlearn.includedir}", "main.c", "-o", "main", "-lm"], ["./main"]],
     )
-    yield (
-        "JavaScript",
-        {
-            "model.mjs": treecompile.emit(tree, "javascript"),
-            "m2cgen.mjs": "export " + m2cgen.export_to_javascript(fitted),
-            "main.mjs": filled(JAVASCRIPT),
-        },
-        [["node", "main.mjs"]],
-    )
+    for form, blanks in RECORDS.items():
+        yield (
+            f"JavaScript, from {form}",
+            {
+                "model.mjs": treecompile.emit(tree, "javascript"),
+                "m2cgen.mjs": "export " + m2cgen.export_to_javascript(fitted),
+                "main.mjs": filled(JAVASCRIPT, **blanks),
+            },
+            [["node", "main.mjs"]],
+        )
     yield (
         "Java",
         {
@@ -159,8 +172,8 @@ def contests(fitted):
     )
 
 
-def filled(program):
-    for blank, value in BLANKS.items():
+def filled(program, **more):
+    for blank, value in (BLANKS | more).items():
         program = program.replace(blank, str(value))
     return program
 

@@ -6,6 +6,7 @@ Run: python -m benchmarks.generated_spark
 import os
 import sys
 import tempfile
+import warnings
 from functools import partial
 
 import pandas as pd
@@ -16,7 +17,7 @@ import treecompile
 from benchmarks.generated import best_seconds, synthetic
 from treecompile.verification.engines.embedded import local_spark
 
-SAMPLE, COPIES = 100_000, 30
+SAMPLE, COPIES = 100_000, 20
 
 
 def total(frame, label):
@@ -32,6 +33,7 @@ def pandas_udf(fitted):
 
 
 def main():
+    warnings.simplefilter("ignore", FutureWarning)
     os.environ["PYSPARK_PYTHON"] = sys.executable
     spark = local_spark(pyspark.sql)
     print("| Leaves | Spark SQL | pandas UDF | Speed-up |\n| ---: | ---: | ---: | ---: |")

@@ -82,9 +82,9 @@ def everything():
     """Every kind of feature, with every way of reading one."""
     towns = [f"town {n}, {'ab'[n % 2]}" for n in range(60)]
     schema = [
-        number("sensor", missing=("-999", "broken")),
+        number("sensor", missing=("-999", "0", "broken")),
         number("Preis", decimal=","),
-        Feature("day", Kind.DATE, missing=("9999-12-31",)),
+        Feature("day", Kind.DATE, missing=("1970-01-01", "9999-12-31")),
         Feature("local time", Kind.TIMESTAMP),
         Feature("instant", Kind.TIMESTAMP, utc=True),
         Feature("flag", Kind.TRUTH, TRUTH_VALUES, (("TRUE", "true"),)),

@@ -60,7 +60,7 @@ def test_the_wrong_encoding_is_an_error_and_not_a_wrong_answer(tmp_path):
 
 
 def test_verify_finds_the_name_and_package():
-    source = emit(samples.loans(), "java", name="loan_rules", package="com.example")
+    source = emit(samples.loans(), "java", name="loan_rules", package="in.example")
     assert "class LoanRules " in source
     assert report_on(samples.loans(), "java", source).ok
 

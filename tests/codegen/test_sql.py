@@ -128,4 +128,4 @@ def test_columns_that_an_engine_cannot_tell_apart_are_refused():
 
 def test_a_tree_too_large_for_spark_is_refused():
     with pytest.raises(TreecompileError, match="--max-leaves"):
-        source_for(samples.bushy(8_000), "spark")
+        source_for(samples.bushy(9_000), "spark")

@@ -93,7 +93,7 @@ def test_each_dropped_spelling_and_reading_rule_is_caught():
         ("{True, ", "{"),
         ('"1", 1', '"1"'),
         (', "?"}', "}"),
-        (" or sensor == -999", ""),
+        ("sensor in {-999, 0}", "sensor == 0"),
         (" or day != day", ""),
         ('"town 10, a", ', ""),
         ('"n/a", ', ""),

@@ -23,7 +23,7 @@ from treecompile.codegen.vocabulary import Vocabulary
 from treecompile.ir import Label, Leaf, Tree, TreecompileError
 from treecompile.passes import simplify
 
-_ALGORITHMS = {"id3": "ID3", "c45": "C4.5", "cart": "CART", "auto": "Best found"}
+_ALGORITHMS = {"id3": "ID3", "c45": "C4.5", "cart": "CART", "auto": "Auto"}
 
 
 class Options(NamedTuple):

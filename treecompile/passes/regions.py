@@ -25,6 +25,9 @@ class Interval(Struct, frozen=True, gc=False):
     def after(self, cut: float) -> float:
         return cut + 1 if self.whole else math.nextafter(cut, math.inf)
 
+    def before(self, cut: float) -> float:
+        return -self.after(-cut)
+
 
 class Categories(Struct, frozen=True, gc=False):
     """The `values` or, if `inverted`, all text but them; and perhaps the missing value."""

@@ -8,7 +8,8 @@ from treecompile.codegen import language_for, target_for
 from treecompile.files import read_whole
 from treecompile.interpreter import Value
 from treecompile.ir import Tree
-from treecompile.verification.probes import Probe, probes_for
+from treecompile.verification.cases import Probe
+from treecompile.verification.probes import probes_for
 from treecompile.verification.report import Mismatch, Report, compare
 from treecompile.verification.runner import Broken, Runner, ToolchainMissing
 

@@ -10,7 +10,6 @@ from treecompile.codegen.vocabulary import Vocabulary, as_number
 from treecompile.interpreter import Value, read_value
 from treecompile.ir import Feature, Kind, Tree, TreecompileError
 from treecompile.ir.features import MISSING_MARKERS, iso_text
-from treecompile.verification.probes import Probe
 
 _UNREADABLE = {
     Kind.NUMBER: ("1,5", "1_000", "12 kg", "1.234"),
@@ -19,6 +18,12 @@ _UNREADABLE = {
     Kind.TRUTH: ("yes",),
     Kind.TEXT: (),
 }
+
+
+class Probe(NamedTuple):
+    values: tuple[Value, ...]
+    # The feature whose value is on trial, and so is worth writing in every possible way.
+    focus: int | None
 
 
 class Case(NamedTuple):

@@ -6,9 +6,9 @@ at a test, a search also picks the other features so that another branch would a
 
 from collections.abc import Hashable, Iterable, Iterator
 from itertools import count
-from typing import NamedTuple
 
-from treecompile.interpreter import Value
+from treecompile.codegen.vocabulary import Vocabulary
+from treecompile.interpreter import Value, read_value
 from treecompile.ir import Feature, Leaf, Match, Split, Threshold, Tree
 from treecompile.ir.features import fold
 from treecompile.passes import Answer, answer_of, simplify
@@ -21,17 +21,12 @@ from treecompile.passes.regions import (
     divide,
     only_missing,
 )
+from treecompile.verification.cases import Probe, static_forms
 
 # A search gives up after this many nodes. It takes two subtrees that nearly always agree.
 _PATIENCE = 5_000
 # Up to this size, a match's branches are all set against each other, with every known value.
 _FEW_BRANCHES, _FEW_VALUES = 6, 32
-
-
-class Probe(NamedTuple):
-    values: tuple[Value, ...]
-    # The feature whose value is on trial, and so is worth writing in every possible way.
-    focus: int | None
 
 
 def probes_for(tree: Tree, *, proba: bool) -> list[Probe]:
@@ -89,10 +84,10 @@ class _Prober:
             if not isinstance(node, Threshold):
                 yield self._example(node.feature, part, 0.0)
                 return
-            yield part.low if branch else part.high
+            yield self._example(node.feature, part, node.cut)
             if not part.whole:
                 # The far end is an infinity, or the cut of a test above.
-                yield part.high if branch else part.low
+                yield self._example(node.feature, part, part.high if branch else part.low)
             return
         values = self.tree.schema[node.feature].values
         if len(values) > _FEW_VALUES:
@@ -135,7 +130,11 @@ class _Prober:
         if not region.present:
             return None
         if isinstance(region, Interval):
-            return min(max(aim, region.low), region.high)
+            value = min(max(aim, region.low), region.high)
+            step = region.after if value < region.high else region.before
+            while _declared_missing(self.tree.schema[feature], value):
+                value = step(value)
+            return value
         return self.unseen[feature] if region.inverted else min(region.values)
 
 
@@ -145,6 +144,14 @@ def _only(region: Region, value: Value) -> Region:
     if isinstance(value, str):
         return Categories(frozenset((value,)), False, False)
     return Interval(value, value, False, isinstance(region, Interval) and region.whole)
+
+
+def _declared_missing(feature: Feature, value: float) -> bool:
+    """Such a value, say 0 under `--missing 0`, cannot be handed to the file as itself."""
+    if not feature.missing:
+        return False
+    cells = static_forms(Vocabulary(feature), value)
+    return any(read_value(feature, cell) is None for cell in cells)
 
 
 def _rivals(node: Split, branch: int) -> list[int]:

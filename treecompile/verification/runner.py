@@ -11,8 +11,7 @@ from typing import Literal, NamedTuple
 
 from treecompile.codegen.target import Purpose
 from treecompile.ir import Tree, TreecompileError
-from treecompile.verification.cases import Case
-from treecompile.verification.probes import Probe
+from treecompile.verification.cases import Case, Probe
 
 _MOST_SECONDS = 1_800
 _MOST_LINES_QUOTED = 12

@@ -6,8 +6,7 @@ from typing import Literal, NamedTuple
 from treecompile.codegen.target import Purpose
 from treecompile.ir import Tree
 from treecompile.passes import simplify
-from treecompile.verification.cases import Case, cases, dynamic_forms, refusals, row_forms
-from treecompile.verification.probes import Probe
+from treecompile.verification.cases import Case, Probe, cases, dynamic_forms, refusals, row_forms
 from treecompile.verification.runner import Broken
 
 

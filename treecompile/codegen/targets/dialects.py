@@ -31,6 +31,8 @@ class Dialect(NamedTuple):
     without_nan: str = "NULLIF({}, 'NaN')"
     # Columns are read once, in a subquery, because they may hold values of any type.
     reads_first: bool = False
+    # How many answers one file may hold.
+    most_leaves: float = math.inf
 
     def identifier(self, name: str) -> str:
         # Spark would replace ${x} with a variable's value, even between quotes.
@@ -136,6 +138,8 @@ DIALECTS = {
         timestamp="CAST({} AS TIMESTAMP_NTZ)",
         instant="timestamp({})",
         without_nan="nanvl({}, NULL)",
+        # Spark compiles an expression to Java, and 20,000 leaves exhaust its default memory.
+        most_leaves=5_000,
     ),
 }
 DIALECTS["duckdb"] = DIALECTS["postgres"]._replace(

@@ -108,7 +108,7 @@ class Java(Records):
         return self.layout.joined([no + term for term in terms], "&&" if no else "||", depth)
 
     def name_a_set(self, feature: int, number: int) -> str:
-        return f"{names.shout(names.words(self.fields[feature])).lstrip('0123456789')}_{number}"
+        return f"GROUP_{number}_{names.shout(names.words(self.fields[feature]))}"
 
     @cached_property
     def separator(self) -> str:

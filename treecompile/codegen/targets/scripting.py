@@ -43,7 +43,7 @@ class Scripting(Procedural):
         return f"{self.parameters[feature]} {sign} {cut}"
 
     def name_a_set(self, feature: int, number: int) -> str:
-        return f"_{shout(words(self.parameters[feature]))}_{number}"
+        return f"_{shout(words(self.parameters[feature]))}_GROUP_{number}"
 
     def prologue(self, door: Door) -> list[str]:
         """Lines that give each missing value one form, so that the tests need few guards."""

@@ -72,6 +72,12 @@ class Sql(Target):
         expressions = [self._expression(door, aliases[0], lambda leaf: self.labels[leaf.winner])]
         for position, alias in enumerate(aliases[1:]):
             expressions.append(self._expression(shares[0], alias, partial(self._share, position)))
+        leaves = sum(bool(clause.answer) for each in expressions for clause in each.clauses)
+        if leaves > self.dialect.most_leaves:
+            raise TreecompileError(
+                f"{self.dialect.title} takes up to {self.dialect.most_leaves:,} leaves, and this "
+                f"file would have {leaves:,}. Make the tree smaller with --max-leaves."
+            )
         return self.fill(expressions=expressions).replace(_LINE_BREAK, "\n")
 
     def _share(self, position: int, leaf: Leaf) -> str:

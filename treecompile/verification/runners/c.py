@@ -9,8 +9,7 @@ from pathlib import Path
 from treecompile.codegen.target import Options
 from treecompile.codegen.targets.c import C
 from treecompile.ir import Tree
-from treecompile.verification.cases import cases, static_forms
-from treecompile.verification.probes import Probe
+from treecompile.verification.cases import Probe, cases, static_forms
 from treecompile.verification.records import feed_for, harness, outcomes
 from treecompile.verification.runner import (
     Broken,

@@ -10,8 +10,7 @@ from treecompile.codegen.targets.java import Java
 from treecompile.codegen.vocabulary import Vocabulary
 from treecompile.interpreter import Value
 from treecompile.ir import Kind, Tree, TreecompileError
-from treecompile.verification.cases import cases, static_forms
-from treecompile.verification.probes import Probe
+from treecompile.verification.cases import Probe, cases, static_forms
 from treecompile.verification.records import feed_for, harness, outcomes
 from treecompile.verification.runner import (
     Broken,

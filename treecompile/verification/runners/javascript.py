@@ -8,7 +8,7 @@ from pathlib import Path
 
 from treecompile.codegen.rendering import environment
 from treecompile.ir import Tree
-from treecompile.verification.probes import Probe
+from treecompile.verification.cases import Probe
 from treecompile.verification.runner import (
     Outcome,
     Raised,

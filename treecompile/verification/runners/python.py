@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from treecompile.ir import Tree
-from treecompile.verification.probes import Probe
+from treecompile.verification.cases import Probe
 from treecompile.verification.runner import Broken, Outcome, Raised, Runner
 from treecompile.verification.scripts import Script, check_constants, errands
 

@@ -11,9 +11,8 @@ from treecompile.interpreter import Value
 from treecompile.ir import Kind, Tree
 from treecompile.ir.features import MISSING_MARKERS
 from treecompile.passes import simplify
-from treecompile.verification.cases import cases, static_forms
+from treecompile.verification.cases import Probe, cases, static_forms
 from treecompile.verification.engines import ENGINES, Column, Table
-from treecompile.verification.probes import Probe
 from treecompile.verification.runner import Broken, Outcome, Runner
 
 

@@ -1,0 +1,75 @@
+import json
+import math
+import re
+from pathlib import Path
+
+import pytest
+
+from tests.codegen import samples
+from tests.codegen.toolchains import run, write
+from treecompile.codegen import emit
+from treecompile.interpreter import find_leaf
+from treecompile.ir import TreecompileError
+from treecompile.verification.cases import cases, static_forms
+from treecompile.verification.probes import probes_for
+
+DOCS = Path(__file__).parents[2] / "docs" / "templates.md"
+
+
+def render(folder, template, tree=None, **options):
+    path = folder / write(folder, "own.jinja", template)
+    return emit(tree or samples.loans(), template=path, **options)
+
+
+def lua(cell):
+    if isinstance(cell, float) and not math.isfinite(cell):
+        return "0/0" if math.isnan(cell) else f"{math.copysign(1, cell)}/0"
+    return "nil" if cell is None else json.dumps(cell, ensure_ascii=False)
+
+
+def test_the_documented_example_agrees_with_the_interpreter(tmp_path):
+    tree = samples.everything()
+    template = re.search(r"```jinja\n(.*?)```", DOCS.read_text(encoding="utf-8"), re.DOTALL)[1]
+    write(tmp_path, "model.lua", render(tmp_path, template, tree))
+    asked = cases(tree, probes_for(tree, proba=False), static_forms)
+    lines = ['local classify = dofile("model.lua")']
+    for case in asked:
+        cells = zip(tree.features, case.cells, strict=True)
+        lines.append(
+            f"print(classify({{{', '.join(f'[{lua(k)}] = {lua(v)}' for k, v in cells)}}}))"
+        )
+    printed = run("lua5.4", write(tmp_path, "main.lua", "\n".join(lines)), folder=tmp_path)
+    assert printed.split() == [tree.classes[find_leaf(tree, c.values).winner] for c in asked]
+
+
+def test_the_rest_of_the_context(tmp_path):
+    template = (
+        "{{ name }} {{ label }} {{ classes | join('/') }} "
+        "{{ features | selectattr('tested') | map(attribute='identifier') | join('/') }} "
+        "{{ statements[1].counts }} {{ statements[1].probabilities[1] | round(2) }} "
+        "{{ 'a*/b' | comment }}"
+    )
+    assert render(tmp_path, template, name="rule", proba=True) == (
+        "rule approved ask/no/yes credit_history/income/area/opened/age (0, 7, 2) 0.73 a*_b"
+    )
+
+
+def test_identifiers_are_ascii(tmp_path):
+    template = "{{ features | map(attribute='identifier') | join(' ') }}"
+    identifiers = render(tmp_path, template, samples.hostile()).split()
+    assert all(name.isascii() and name.isidentifier() for name in identifiers)
+    assert len(set(identifiers)) == len(samples.hostile().schema)
+
+
+@pytest.mark.parametrize(
+    ("template", "message"),
+    [
+        ("\n{{ nothing }}", "own.jinja, line 2: 'nothing' is undefined"),
+        ("\n\n{% if %}", "own.jinja, line 3"),
+        ("{{ name.__class__.__mro__ }}", "unsafe"),
+        ("{% include 'own.jinja' %}", "no loader"),
+    ],
+)
+def test_a_faulty_template_gets_one_message(template, message, tmp_path):
+    with pytest.raises(TreecompileError, match=message):
+        render(tmp_path, template)
