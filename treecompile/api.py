@@ -87,7 +87,7 @@ def open_trainer(
             "Folds and curves train many trees, which is not done on a cluster. Train with "
             "--scheduler and save the model; then show it, or evaluate it on --test TABLE."
         )
-    if isinstance(data, str) and not Path(data).is_file() and files_matching(data):
+    if isinstance(data, str) and files_matching(data) and not Path(data).expanduser().is_file():
         raise TreecompileError(f"To train on the files in {data}, add --scheduler local.")
     from treecompile.tables.training import read_dataset
 

@@ -1,4 +1,5 @@
 import json
+import logging
 import socket
 import sys
 
@@ -24,7 +25,8 @@ def run(monkeypatch, capsys, tmp_path):
             main()
         return (stop.value.code or 0, *capsys.readouterr())
 
-    return run
+    yield run
+    logging.disable(logging.NOTSET)
 
 
 @pytest.fixture
@@ -94,6 +96,7 @@ def test_an_unreachable_scheduler_is_named(run, frame, monkeypatch):
     ("command", "message"),
     [
         ("train parts/*.csv", "add --scheduler local"),
+        ("train parts/*.csv --scheduler foo://127.0.0.1", "unknown address scheme"),
         ("train nowhere/*.csv --scheduler local", "No file matches"),
         ("train parts/*.csv --scheduler local -o parts/0.csv", "Will not write over"),
         ("show model.json --scheduler local", "saved model, so --scheduler"),

@@ -4,6 +4,7 @@ import dask
 import dask.dataframe as dd
 import numpy as np
 import pandas as pd
+import psutil
 import pytest
 
 import treecompile
@@ -70,7 +71,7 @@ def test_parts_that_differ_in_type_agree_on_one_schema():
 def test_identifiers_are_left_out_but_repeated_codes_are_not():
     rows = np.arange(3000)
     columns = {"store_id": rows % 50, "order_id": rows * 7, "name": [f"n{row}" for row in rows]}
-    frame = pd.DataFrame(columns).assign(label=rows % 50 > 20)
+    frame = pd.DataFrame({"n": rows, **columns}).assign(label=rows % 50 > 20)
     assert treecompile.train(dd.from_pandas(frame, npartitions=3)).features == ("store_id",)
 
 
@@ -154,7 +155,7 @@ def test_a_killed_worker_changes_nothing(client):
             held = client.has_what()
             killed.append(max(held, key=lambda worker: len(held[worker])))
             (nanny,) = (w for w in client.cluster.workers.values() if w.worker_address in killed)
-            nanny.process.process._process.kill()
+            psutil.Process(nanny.pid).kill()
 
     assert outcome_of(frame, kill, max_depth=6).tree == outcome_of(frame, max_depth=6).tree
     assert killed and killed[0] not in client.nthreads()

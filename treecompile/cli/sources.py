@@ -1,5 +1,6 @@
 """Gets a tree from a command's SOURCE, training first if it is a table."""
 
+import logging
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -29,6 +30,8 @@ def train_on(table: object, label: str | None, flags: TrainingFlags) -> Outcome:
     keywords = flags.keywords()
     with working("Reading the table") as progress:
         if needs_cluster(table, keywords):
+            # Dask logs a traceback for each failure, which also arrives as one error.
+            logging.disable()
             outcome = train_remotely(table, label, None, keywords, progress)
         else:
             from treecompile.evaluation.summary import train_and_measure

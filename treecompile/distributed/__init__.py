@@ -1,6 +1,10 @@
 """Training and scoring on Dask, for tables that outgrow one machine. This file imports no Dask."""
 
+# Unlike pathlib, os.path raises nothing on text that cannot be a path.
+# ruff: noqa: PTH111, PTH112, PTH113, PTH118, PTH207
+
 import glob
+import os
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -13,14 +17,12 @@ def is_dask(data: object) -> bool:
 
 def files_matching(pattern: str) -> list[Path]:
     """The file of this name, a folder's files, or the files that a glob matches."""
-    path = Path(pattern).expanduser()
-    if path.is_dir():
+    pattern = os.path.expanduser(pattern)
+    if os.path.isdir(pattern):
         # Writers leave markers such as _SUCCESS beside the parts.
-        found = [file for file in path.iterdir() if not file.name.startswith(("_", "."))]
-    else:
-        names = [str(path)] if path.is_file() else glob.glob(str(path), recursive=True)  # noqa: PTH207
-        found = list(map(Path, names))
-    return sorted(file.absolute() for file in found if file.is_file())
+        pattern = os.path.join(glob.escape(pattern), "[!_]*")
+    names = [pattern] if os.path.isfile(pattern) else glob.glob(pattern, recursive=True)
+    return sorted(Path(name).absolute() for name in names if os.path.isfile(name))
 
 
 def require_dask() -> None:

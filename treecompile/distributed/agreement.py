@@ -143,8 +143,20 @@ def _infer(
         else survey.sample[at]
         for at in parts.roles.features
     }
+    if 0 in columns and not survey.censuses[0] and _like_row_numbers(survey, parts.options):
+        # The rule looks for consecutive numbers, which a sample cannot show.
+        columns[0] = pl.int_range(len(survey.lots), eager=True)
     typed, remarks = _features(table, Gathered(columns, (), ()), parts.roles, parts.options)
     return {table.positions[each.feature.name]: each for each in typed}, remarks
+
+
+def _like_row_numbers(survey: Survey, options: TableOptions) -> bool:
+    """Whether the first column has distinct integers, none much above the number of rows."""
+    column = survey.sample[0]
+    numbers = quick_numbers(column, options) if column.dtype == pl.String else column
+    if numbers is None or not numbers.dtype.is_integer() or numbers.has_nulls():
+        return False
+    return numbers.is_between(0, survey.rows * 1.1).all() and numbers.is_unique().all()
 
 
 def _stand_in(census: Census, options: TableOptions) -> Cells:

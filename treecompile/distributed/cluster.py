@@ -7,6 +7,7 @@ from contextlib import ExitStack, contextmanager
 from typing import Any
 
 from distributed import Client, KilledWorker, LocalCluster, get_client
+from distributed.comm.addressing import resolve_address
 
 from treecompile.ir import TreecompileError
 from treecompile.training.learner import Progress
@@ -62,8 +63,9 @@ def connect(scheduler: object, threads: int | None, progress: Progress) -> Itera
                 "scheduler and on every worker."
             ) from error
         except (CancelledError, OSError) as error:
+            reason = str(error).partition("\n")[0].rstrip(".")
             raise TreecompileError(
-                f"The cluster stopped working: {error}. Check its scheduler and its files."
+                f"The cluster stopped working: {reason}. Check its scheduler and its files."
             ) from error
 
 
@@ -86,10 +88,12 @@ def _client(scheduler: object, threads: int | None, stack: ExitStack) -> Any:
                 host="127.0.0.1",
                 dashboard_address=None,
                 scheduler_kwargs={"dashboard": False, "dashboard_address": "127.0.0.1:0"},
-                silence_logs=logging.ERROR,
+                silence_logs=logging.CRITICAL,
             )
         )
     try:
+        if isinstance(scheduler, str):
+            resolve_address(scheduler)  # A client with a malformed address hangs as it closes.
         client = Client(scheduler, timeout=_CONNECT_SECONDS, set_as_default=False)  # type: ignore[no-untyped-call]
     except (OSError, ValueError, TypeError) as error:
         raise TreecompileError(

@@ -1,6 +1,5 @@
 """Trains on a cluster, with the usual grower and pruner and a held-out share for the folds."""
 
-import math
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -36,7 +35,7 @@ from treecompile.workers import Workers
 MOST_LEAVES = 4096
 _ENOUGH_HELD_OUT, _LEAST_HELD_OUT = 100_000, 0.01
 _VERIFIED_ROWS = 1000
-_DECISION_TABLE_ROWS = 1 << 20
+_TINY_ROWS, _DECISION_TABLE_ROWS = 1000, 1 << 20
 
 
 def train_on_cluster(
@@ -87,11 +86,12 @@ def train_on_cluster(
 
 def _why_exact(table: BinnedTable, settings: Settings) -> str | None:
     """Fetches the bins only of a table that is tiny, or has the size of a decision table."""
-    rows, widths = int(table.counts.sum()), table.widths.tolist()
-    combinations = math.prod(max(width - 1, 1) for width in widths), math.prod(widths)
-    if rows > _VERIFIED_ROWS and not combinations[0] <= rows <= min(
-        combinations[1], _DECISION_TABLE_ROWS
-    ):
+    rows = int(table.counts.sum())
+    # A decision table's size is the product of its features' values, with or without missing.
+    rests = {rows} if rows <= _DECISION_TABLE_ROWS else set()
+    for width in table.widths.tolist():
+        rests = {rest // n for rest in rests for n in (width - 1, width) if rest % n == 0}
+    if rows > _TINY_ROWS and 1 not in rests:
         return None
     values, labels = table.gather()
     ordered = np.array([feature.kind.ordered for feature in table.schema])
@@ -137,7 +137,7 @@ class _Learner:
         if self.stopped:
             notes.append(
                 f"Growth stopped at the limit of {self.most_leaves:,} leaves. "
-                "A larger --max-leaves lets it go on."
+                "A --max-leaves above that lets it go on."
             )
         if self.settings.algorithm == "auto":
             notes.append("On a cluster, auto does not look ahead for better splits.")
