@@ -11,7 +11,7 @@ from treecompile.cli.sources import working
 from treecompile.cli.summary import line
 from treecompile.cli.terminal import tell
 from treecompile.keywords import table_options
-from treecompile.views.words import counted
+from treecompile.wording import counted
 
 
 def predict(

@@ -9,7 +9,8 @@ from rich.table import Table
 from rich.text import Text
 
 from treecompile.evaluation.scores import Scores
-from treecompile.views.words import counted, label_text, percent, printable
+from treecompile.views.words import label_text, percent, printable
+from treecompile.wording import counted
 
 _MOST_MATRIX_CLASSES = 12
 _MOST_ROWS = 20

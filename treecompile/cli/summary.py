@@ -6,8 +6,8 @@ from treecompile.evaluation.outcome import Outcome
 from treecompile.ir import Leaf, Tree
 from treecompile.ir.measures import pool
 from treecompile.views import words
+from treecompile.wording import counted, listed
 
-_MOST_NAMES = 12
 _READABLE_LEAVES = 200
 
 
@@ -24,7 +24,7 @@ def summarize(outcome: Outcome) -> list[str]:
         chose = tree.origin is not None and tree.origin.accuracy is not None
         accuracy += f", {words.percent(outcome.accuracy, 1)} {where}"
         accuracy += " (which also chose the pruning)" * chose
-    classes = words.counted(len(tree.classes), "class", "classes")
+    classes = counted(len(tree.classes), "class", "classes")
     rows = [
         ("Label", f"{tree.label or 'unnamed'} ({outcome.label_reason}), {classes}"),
         ("Features", _features(tree)),
@@ -48,13 +48,13 @@ def line(heading: str, text: str) -> str:
 def _features(tree: Tree) -> str:
     tested = [tree.features[index] for index in tree.tested]
     unused = [name for index, name in enumerate(tree.features) if index not in tree.tested]
-    text = f"tests {_listed(tested) or 'none'}"
-    return f"{text}; does not need {_listed(unused)}" if unused else text
+    text = f"tests {listed(tested) or 'none'}"
+    return f"{text}; does not need {listed(unused)}" if unused else text
 
 
 def _pruning(outcome: Outcome) -> list[str]:
     if outcome.given_up > 0:
-        rows = words.counted(outcome.given_up, "training row")
+        rows = counted(outcome.given_up, "training row")
         why = "that --prune none would fit" if outcome.pruned else "to keep to --max-leaves"
         return [f"gave up {rows} {why}"]
     return [f"none, because {outcome.exact_because}"] if outcome.exact_because else []
@@ -66,13 +66,8 @@ def _advice(tree: Tree, leaves: Sequence[Leaf]) -> list[str]:
     if never := [words.label_text(c) for at, c in enumerate(tree.classes) if at not in answered]:
         hint = "" if leaves[0].weights else " --class-weight balanced favours rare classes."
         advice.append(
-            f"{_listed(never)} {'is' if len(never) == 1 else 'are'} never predicted.{hint}"
+            f"{listed(never)} {'is' if len(never) == 1 else 'are'} never predicted.{hint}"
         )
     if len(leaves) > _READABLE_LEAVES:
         advice.append("For a shorter tree, try --algorithm auto or --max-leaves.")
     return advice
-
-
-def _listed(names: Sequence[str]) -> str:
-    more = len(names) - _MOST_NAMES
-    return ", ".join(names[:_MOST_NAMES]) + (f" and {more:,} more" if more > 0 else "")

@@ -22,8 +22,7 @@ from treecompile.codegen.statements import (
 from treecompile.codegen.vocabulary import Vocabulary
 from treecompile.ir import Label, Leaf, Tree, TreecompileError
 from treecompile.passes import simplify
-
-_ALGORITHMS = {"id3": "ID3", "c45": "C4.5", "cart": "CART", "auto": "Auto"}
+from treecompile.wording import ALGORITHM_NAMES
 
 
 class Options(NamedTuple):
@@ -154,7 +153,7 @@ def header(tree: Tree) -> tuple[str, str]:
     subject = "a label" if tree.label is None else f"`{literals.remark(tree.label)}`"
     rows = sum(sum(node.counts) for node in tree.nodes if isinstance(node, Leaf))
     origin, leaves = tree.origin, tree.leaf_count
-    method = _ALGORITHMS.get(origin.algorithm, origin.algorithm) if origin else "Trained"
+    method = ALGORITHM_NAMES.get(origin.algorithm, origin.algorithm) if origin else "Trained"
     facts = f"{leaves:,} {'leaf' if leaves == 1 else 'leaves'}, depth {tree.depth:,}"
     if origin and origin.accuracy is not None:
         where = "on held-out rows" if origin.held_out else "in cross-validation"

@@ -24,7 +24,7 @@ from treecompile.tables.options import TableOptions
 from treecompile.tables.table import Places, Table
 from treecompile.tables.training import _features, _sentences
 from treecompile.tables.typed import Rules, Typed
-from treecompile.tables.wording import counted, quoted
+from treecompile.wording import counted, quoted
 
 # A column of up to this many values is known in full, and gets a bin for each.
 FEW_VALUES = 1024

@@ -13,10 +13,10 @@ from treecompile.ir.measures import importance, pool
 from treecompile.scoring.scorer import Scorer
 from treecompile.tables.dataset import MISSING
 from treecompile.tables.scoring import Batch
-from treecompile.tables.wording import counted
 from treecompile.training.folds import stratified_folds
 from treecompile.training.learner import Progress
 from treecompile.training.trainer import Trainer
+from treecompile.wording import counted
 from treecompile.workers import Workers
 
 _DEFAULT_FOLDS = 10

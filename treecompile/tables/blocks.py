@@ -23,7 +23,7 @@ from treecompile.tables.cells import SPACES
 from treecompile.tables.content import Content
 from treecompile.tables.layout import Layout
 from treecompile.tables.table import Chunk, Places
-from treecompile.tables.wording import counted
+from treecompile.wording import counted
 
 BLOCK_CHARACTERS = 1 << 22
 

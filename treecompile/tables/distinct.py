@@ -28,7 +28,7 @@ from treecompile.tables.numbers import (
     units,
 )
 from treecompile.tables.typed import IdentifierError, Rules, Typed, from_moments, new_feature
-from treecompile.tables.wording import quoted
+from treecompile.wording import quoted
 
 # Past both of these, a word among numbers or dates is a mistake and not a category.
 _MANY_VALUES = 20

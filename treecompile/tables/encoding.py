@@ -15,7 +15,7 @@ from treecompile.tables.dataset import MISSING, UNSEEN, Column
 from treecompile.tables.dates import DAY, Moments, quick_moments, read_moments
 from treecompile.tables.notations import DATES, NUMBERS, Notation, Readings
 from treecompile.tables.numbers import is_marker, plain_numbers, without_missing
-from treecompile.tables.wording import quoted
+from treecompile.wording import quoted
 
 _TRUTH_DIGITS = {"0": "false", "1": "true"}
 

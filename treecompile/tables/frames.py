@@ -19,7 +19,7 @@ from treecompile.tables.header import Verdict, judge
 from treecompile.tables.layout import HEAD_ROWS
 from treecompile.tables.options import TableOptions
 from treecompile.tables.table import Chunk, Expected, Table, given_header, one_chunk
-from treecompile.tables.wording import counted
+from treecompile.wording import counted
 
 _CACHED_CELLS = 1 << 15
 _ACCEPTED = (

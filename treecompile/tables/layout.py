@@ -11,7 +11,7 @@ from treecompile.tables.limits import MOST_COLUMNS, require_at_most
 from treecompile.tables.notations import typed_cells
 from treecompile.tables.options import TableOptions
 from treecompile.tables.table import Expected, given_header
-from treecompile.tables.wording import counted, quoted
+from treecompile.wording import counted, quoted
 
 HEAD_ROWS = 200
 _MOST_TITLE_ROWS = 50

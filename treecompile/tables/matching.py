@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 from treecompile.ir import Tree, TreecompileError
 from treecompile.tables.table import Table
-from treecompile.tables.wording import counted, listed_names
+from treecompile.wording import counted, listed_names
 
 _DEFAULT_NAME = re.compile(r"column_([1-9][0-9]{0,5})")
 

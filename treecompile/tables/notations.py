@@ -12,7 +12,7 @@ from treecompile.ir.features import TRUTH_VALUES
 from treecompile.tables.cells import CellError, Coded
 from treecompile.tables.dates import DATE_ORDERS, read_moments
 from treecompile.tables.numbers import DECIMAL_MARKS, read_numbers, units
-from treecompile.tables.wording import quoted
+from treecompile.wording import quoted
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from treecompile.ir import TreecompileError
 from treecompile.tables.options import TableOptions
 from treecompile.tables.table import Table
-from treecompile.tables.wording import listed_names, quoted
+from treecompile.wording import listed_names, quoted
 
 
 @dataclass(frozen=True)

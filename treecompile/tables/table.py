@@ -15,7 +15,7 @@ from treecompile.ir import Feature, TreecompileError
 from treecompile.ir.features import fold
 from treecompile.tables.cells import CellError, Cells
 from treecompile.tables.limits import MOST_COLUMNS, require_at_most
-from treecompile.tables.wording import counted, listed_names, quoted
+from treecompile.wording import counted, listed_names, quoted
 
 T = TypeVar("T")
 # Python text can hold half of a surrogate pair, which no file can.

@@ -26,7 +26,7 @@ from treecompile.tables.roles import Roles, assign_roles
 from treecompile.tables.sources import open_table
 from treecompile.tables.table import Expected, Table
 from treecompile.tables.typed import IdentifierError, Rules, Typed
-from treecompile.tables.wording import counted, listed, quoted
+from treecompile.wording import counted, listed, quoted
 
 _ROWS_WORTH_THREADS = 100_000
 _TEXT_IDENTIFIER = "Left out as an identifier: {}. --categorical keeps such a column."

@@ -19,7 +19,7 @@ from treecompile.tables.numbers import (
     listed_numbers,
 )
 from treecompile.tables.options import TableOptions
-from treecompile.tables.wording import quoted
+from treecompile.wording import quoted
 
 
 @dataclass(frozen=True)

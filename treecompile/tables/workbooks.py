@@ -14,7 +14,7 @@ from treecompile.tables.frames import text_rows
 from treecompile.tables.layout import HEAD_ROWS, find_layout
 from treecompile.tables.options import TableOptions
 from treecompile.tables.table import Chunk, Expected, Table, one_chunk
-from treecompile.tables.wording import counted, listed_names, quoted
+from treecompile.wording import counted, listed_names, quoted
 
 
 def open_workbook(content: Content, options: TableOptions, expected: Expected) -> Table:

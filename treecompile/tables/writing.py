@@ -11,7 +11,7 @@ from polars.io.plugins import register_io_source
 
 from treecompile.files import replacing
 from treecompile.ir import TreecompileError
-from treecompile.tables.wording import counted
+from treecompile.wording import counted
 
 _FORMULA = r"^\s*[=+\-@＝＋－＠]|^[\t\r]"
 _HARMLESS = r"^ *([+-]|[+-]([0-9][0-9.,]*|[.,][0-9]+)([eE][+-]?[0-9]+)?%?) *$"

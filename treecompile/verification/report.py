@@ -6,6 +6,7 @@ from typing import NamedTuple
 from treecompile.interpreter import Value, find_leaf, reasons
 from treecompile.ir import Leaf, Tree
 from treecompile.verification.runner import Outcome, Raised
+from treecompile.wording import counted
 
 _MOST_SHOWN = 5
 
@@ -44,13 +45,13 @@ class Report(NamedTuple):
     def __str__(self) -> str:
         if self.failure is not None:
             return f"The file does not run under {self.runner}: {self.failure}"
-        rows = _count(self.probes, "probe row")
+        rows = counted(self.probes, "probe row")
         if self.rows:
-            rows += f" and {_count(self.rows, 'real row')}"
+            rows += f" and {counted(self.rows, 'real row')}"
         if self.ok:
             return f"The file agrees with the model on {rows}, run by {self.runner}."
         total = len(self.mismatches)
-        lines = [f"The file differs from the model in {_count(total, 'answer')} on {rows}:"]
+        lines = [f"The file differs from the model in {counted(total, 'answer')} on {rows}:"]
         lines += [f"  {mismatch}" for mismatch in self.mismatches[:_MOST_SHOWN]]
         if total > _MOST_SHOWN:
             lines.append(f"  and {total - _MOST_SHOWN:,} more")
@@ -79,7 +80,3 @@ def compare(tree: Tree, outcomes: Iterable[Outcome]) -> tuple[Mismatch, ...]:
             row = {tree.schema[feature].name: case.cells[feature] for feature in tested}
             mismatches.append(Mismatch(row, door, expected, actual))
     return tuple(mismatches)
-
-
-def _count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"

@@ -9,7 +9,8 @@ from treecompile.ir import Leaf, Tree
 from treecompile.views.colours import class_colour, mix
 from treecompile.views.outline import DEFAULT_NOTE, Entry
 from treecompile.views.typesetting import wrap
-from treecompile.views.words import confidence, counted, label_text, percent, rows_text
+from treecompile.views.words import confidence, label_text, percent, rows_text
+from treecompile.wording import counted
 
 HEADING_SIZE = 14
 TEST_SIZE = 12.5

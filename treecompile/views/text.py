@@ -7,7 +7,8 @@ from rich.text import Text
 from treecompile.ir import Leaf, Tree
 from treecompile.views.colours import class_style
 from treecompile.views.outline import Entry, outline
-from treecompile.views.words import counted, label_text, rows_text, summary, support, title
+from treecompile.views.words import label_text, rows_text, summary, support, title
+from treecompile.wording import counted
 
 # A deeper subtree starts again at the margin, so that lines stay short however deep the tree.
 _MOST_LEVELS = 20

@@ -5,12 +5,12 @@ import re
 
 from treecompile.ir import Label, Leaf, Tree
 from treecompile.ir.measures import pool
+from treecompile.wording import ALGORITHM_NAMES, counted
 
 # Controls, line separators, direction overrides, and what XML or UTF-8 cannot hold.
 _UNPRINTABLE = re.compile(
     r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]"
 )
-_ALGORITHMS = {"id3": "ID3", "c45": "C4.5", "cart": "CART"}
 
 
 def printable(text: str) -> str:
@@ -20,10 +20,6 @@ def printable(text: str) -> str:
 
 def label_text(label: Label) -> str:
     return str(label).lower() if isinstance(label, bool) else printable(str(label))
-
-
-def counted(count: int, one: str, many: str = "") -> str:
-    return f"{count:,} {one if count == 1 else many or one + 's'}"
 
 
 def percent(share: float, places: int = 0) -> str:
@@ -56,7 +52,7 @@ def summary(tree: Tree) -> str:
     """`ID3 on 614 rows, 4 leaves, depth 3`."""
     rows = rows_text(pool([node for node in tree.nodes if isinstance(node, Leaf)]))
     if origin := tree.origin:
-        rows = f"{_ALGORITHMS.get(origin.algorithm, printable(origin.algorithm))} on {rows}"
+        rows = f"{ALGORITHM_NAMES.get(origin.algorithm, printable(origin.algorithm))} on {rows}"
     return f"{rows}, {counted(tree.leaf_count, 'leaf', 'leaves')}, depth {tree.depth:,}"
 
 

@@ -1,13 +1,14 @@
-"""Phrases that notes and errors share."""
+"""Phrases that notes, errors, views and generated comments share."""
 
 from collections.abc import Sequence
 
+ALGORITHM_NAMES = {"id3": "ID3", "c45": "C4.5", "cart": "CART", "auto": "Auto"}
 _MOST_LISTED = 8
 _MOST_CHARACTERS = 60
 
 
-def counted(count: int, thing: str) -> str:
-    return f"{count:,} {thing}{'' if count == 1 else 's'}"
+def counted(count: int, one: str, many: str = "") -> str:
+    return f"{count:,} {one if count == 1 else many or one + 's'}"
 
 
 def quoted(text: object) -> str:
