@@ -44,7 +44,7 @@ def lenses():
         ("no", "yes"),
         ("reduced", "normal"),
     )
-    fitted = iter(["soft", "hard", "soft", "hard", "soft", "hard", "soft", "none", "none", "hard", "soft", "none"])
+    fitted = iter(["soft", "hard"] * 3 + ["soft", "none", "none", "hard", "soft", "none"])
     return [
         {
             "age": age,

@@ -1,0 +1,176 @@
+"""Training time beside one tree of each peer. Run: python -m benchmarks.training [WORD]
+
+With a word, only the shapes whose description holds it are run.
+"""
+
+import os
+import subprocess
+import sys
+from functools import partial
+
+import lightgbm
+import numpy as np
+import psutil
+import xgboost
+import ydf
+from sklearn.tree import DecisionTreeClassifier
+
+import treecompile
+from benchmarks.measuring import heading, race, row, watching_memory
+from benchmarks.shapes import Shape, encoded
+
+HELD_OUT = 20_000
+UNPRUNED = [
+    (Shape(), 10),
+    (Shape(), 6),
+    (Shape(), None),
+    (Shape(20_000), 10),
+    (Shape(2_000_000), 6),
+    (Shape(2_000_000), 10),
+    (Shape(columns=5), 10),
+    (Shape(20_000, 1000), 10),
+    (Shape(missing=0.1), 10),
+    (Shape(classes=26), 10),
+    (Shape(categorical=1), 6),
+    (Shape(categorical=1), 10),
+    (Shape(categorical=1, categories=3000), 10),
+    (Shape(categorical=0.5, missing=0.1), 10),
+]
+PRUNED = [Shape(20_000), Shape(), Shape(20_000, categorical=1), Shape(categorical=0.5, missing=0.1)]
+# scikit-learn and YDF take minutes beyond this many cells, and are far from the fastest there.
+SLOW_PEER_CELLS = 5_000_000
+
+
+def ours(frame, labels, depth, threads):
+    # The peers all part categories in two, so the tree to compare with theirs is `cart`'s.
+    algorithm = "cart" if (frame.dtypes == "category").any() else "id3"
+    options = {"algorithm": algorithm, "prune": "none", "max_depth": depth, "threads": threads}
+    return partial(treecompile.predict, treecompile.train(frame, labels, **options))
+
+
+def one_lightgbm_tree(frame, labels, depth, threads):
+    parameters = {
+        "objective": "l2",
+        "max_depth": depth or -1,
+        "num_leaves": 2**depth if depth else 131_072,
+        "min_data_in_leaf": 1,
+        "learning_rate": 1,
+        "num_threads": threads,
+        "verbose": -1,
+    }
+    model = lightgbm.train(parameters, lightgbm.Dataset(frame, labels), 1)
+    return lambda rows: model.predict(rows) > 0.5
+
+
+def one_xgboost_tree(frame, labels, depth, threads):
+    classes = int(labels.max()) + 1
+    parameters = {"max_depth": depth or 0, "eta": 1, "lambda": 0, "nthread": threads}
+    if classes > 2:
+        parameters["multi_strategy"] = "multi_output_tree"
+    target = labels if classes == 2 else np.eye(classes, dtype=np.float32)[labels]
+    table = xgboost.QuantileDMatrix(frame, target, enable_categorical=True, nthread=threads)
+    predict = xgboost.train(parameters, table, 1).inplace_predict
+    return lambda rows: predict(rows) > 0.5 if classes == 2 else predict(rows).argmax(axis=1)
+
+
+def ydf_cart(frame, labels, depth, threads):
+    learner = ydf.CartLearner(
+        label="y",
+        max_depth=depth + 1 if depth else -1,
+        min_examples=1,
+        validation_ratio=0.0,
+        num_threads=threads,
+    )
+    model = learner.train(frame.assign(y=labels), verbose=0)
+    return lambda rows: model.predict_class(rows).astype(int)
+
+
+def scikit_learn(frame, labels, depth, _threads):
+    model = DecisionTreeClassifier(max_depth=depth, random_state=0).fit(encoded(frame), labels)
+    return lambda rows: model.predict(encoded(rows))
+
+
+PEERS = {
+    "LightGBM": one_lightgbm_tree,
+    "XGBoost": one_xgboost_tree,
+    "YDF": ydf_cart,
+    "scikit-learn": scikit_learn,
+}
+
+
+def compare(shape, depth):
+    frame, labels = shape.make(HELD_OUT)
+    learners = {"ours": ours, **PEERS}
+    if shape.classes > 2:
+        del learners["LightGBM"]  # It would grow a tree for each class.
+    if shape.rows * shape.columns > SLOW_PEER_CELLS:
+        del learners["YDF"], learners["scikit-learn"]
+    training = (frame[: shape.rows].copy(), labels[: shape.rows], depth)
+    slow = {}
+    for threads in sorted({1, os.cpu_count()}):
+        jobs = {name: partial(fit, *training, threads) for name, fit in learners.items()}
+        times, models = race(jobs, patience=3)
+        slow |= times
+        learners.pop("scikit-learn", None)  # It has one thread, so once is enough.
+        fastest = min(slow.keys() - {"ours"}, key=slow.get)
+        if fastest not in models:
+            models[fastest] = PEERS[fastest](*training, threads)
+        right = [models[n](frame[shape.rows :]) == labels[shape.rows :] for n in ("ours", fastest)]
+        row(
+            shape,
+            depth or "any",
+            threads,
+            *(f"{slow[name]:.3f}" if name in slow else "" for name in ("ours", *PEERS)),
+            f"{slow[fastest] / slow['ours']:.1f}×",
+            " / ".join(f"{100 * share.mean():.1f}" for share in right),
+        )
+
+
+def with_defaults(shape):
+    frame, labels = shape.make()
+    jobs = {
+        "one": partial(treecompile.train, frame, labels, threads=1),
+        "all": partial(treecompile.train, frame, labels),
+        "peer": partial(scikit_learn, frame, labels, None, 1),
+    }
+    times, _ = race(jobs, patience=3)
+    row(shape, *(f"{time:.3f}" for time in times.values()), f"{times['peer'] / times['all']:.1f}×")
+
+
+def memory(index):
+    """Runs in a process of its own, so that no freed memory is there to reuse."""
+    shape = MEMORY[index]
+    frame, labels = shape.make()
+    treecompile.train(frame[:110_000].iloc[:, :2], labels[:110_000], max_depth=2)
+    before = psutil.Process().memory_info().rss
+    with watching_memory(psutil.Process()) as peak:
+        treecompile.train(frame, labels)
+    table, more = shape.rows * shape.columns * 8, peak[-1] - before
+    row(shape, f"{table / 1e6:.0f}", f"{more / 1e6:.0f}", f"{more / table:.1f}×")
+
+
+MEMORY = [Shape(), Shape(2_000_000), Shape(20_000, 1000), Shape(classes=26)]
+
+
+def main(word=""):
+    for shape in (Shape(110_000, 2), Shape(110_000, 2, categorical=0.5)):
+        ours(*shape.make(), 2, 1)  # Loads the kernels.
+    heading("Unpruned", "Depth", "Threads", "Ours, s", *PEERS, "Lead", "Held-out %, ours / peer")
+    for shape, depth in UNPRUNED:
+        if word in str(shape):
+            compare(shape, depth)
+    heading(
+        "Defaults, pruning included", "Ours, 1 thread, s", "All threads", "scikit-learn", "Lead"
+    )
+    for shape in PRUNED:
+        if word in str(shape):
+            with_defaults(shape)
+    heading("Memory with defaults", "Table as doubles, MB", "Peak added by training", "Ratio")
+    for index, shape in enumerate(MEMORY):
+        if word in str(shape):
+            script = f"from benchmarks.training import memory; memory({index})"
+            subprocess.run([sys.executable, "-c", script], check=True)
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])
