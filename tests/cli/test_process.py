@@ -1,0 +1,69 @@
+"""The program as a whole: help, failures and its surroundings."""
+
+from pathlib import Path
+
+import pytest
+
+import treecompile
+
+
+@pytest.mark.parametrize(
+    "command", ["", "compile", "train", "predict", "verify", "show", "evaluate"]
+)
+def test_help_has_examples(run, command):
+    assert f"treecompile {command}" in run(f"{command} --help").out.partition("Examples:")[2]
+
+
+def test_version(run):
+    assert run("--version").out == f"treecompile {treecompile.__version__}\n"
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "compile absent.csv",
+        "train absent.csv",
+        "show absent.json",
+        "evaluate loans.json --test absent.csv",
+        "predict absent.json loans.csv",
+        "predict loans.json absent.csv",
+        "verify loans.json absent.py",
+    ],
+)
+def test_an_absent_file_is_named(refuse, model, line):
+    assert "absent." in refuse(line)
+
+
+def test_the_bytes_depend_on_neither_hash_seed_nor_threads(run, spawn):
+    line = "compile loans.csv --prune none --proba"
+    runs = [spawn(f"{line} --threads {n}", {"PYTHONHASHSEED": str(n)}) for n in (1, 2, 3)]
+    assert {each.communicate()[0].decode() for each in runs} == {run(line).out}
+
+
+@pytest.mark.parametrize("line", ["compile loans.json -o loans.py", "show loans.json -o loans.svg"])
+def test_a_saved_model_needs_no_heavy_library(spawn, model, line):
+    process = spawn(line, python=["-X", "importtime"], text=True)
+    imported = {row.rpartition("|")[2].strip() for row in process.communicate()[1].splitlines()}
+    assert process.returncode == 0
+    assert imported & {"jinja2", "numpy", "numba", "polars"} == {"jinja2"}
+
+
+def test_results_are_utf_8_in_any_locale(run, spawn, table):
+    table("有几条腿,y / 4,狗 / 2,鸡")
+    run("train t.csv -o t.json")
+    process = spawn("show t.json", {"PYTHONIOENCODING": "ascii"})
+    assert "狗" in process.communicate()[0].decode()
+
+
+def test_a_closed_pipe_is_quiet(spawn, model):
+    with spawn("show loans.json") as process:
+        process.stdout.close()
+        assert process.stderr.read() == b""
+
+
+@pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs /dev/full")
+def test_a_full_disk_is_one_message(spawn, model):
+    with Path("/dev/full").open("wb") as full:
+        process = spawn("show loans.json", stdout=full, text=True)
+    (message,) = process.communicate()[1].splitlines()
+    assert (process.returncode, message[:7]) == (2, "Error: ")

@@ -1,0 +1,49 @@
+RARE = "x,y" + " / 0,ok" * 90 + " / 1,ok" * 6 + " / 1,bad" * 4
+
+
+def test_it_says_which_column_is_the_label_and_why(run):
+    assert "approved (the last column)" in run("train loans.csv").err
+    assert "Area (as asked)" in run("train loans.csv --label area").err
+
+
+def test_it_sets_accuracy_beside_the_commonest_class(run, table):
+    table(RARE)
+    err = run("train t.csv").err
+    assert "96.0% by always guessing ok" in err
+    assert "in cross-validation" in err
+
+
+def test_it_names_a_class_that_is_never_predicted(run, table):
+    table(RARE)
+    assert "bad is never predicted" in run("train t.csv").err
+    assert "never predicted" not in run("train t.csv --class-weight balanced -o t.json").err
+    assert run("predict t.json -", stdin=b"x\n1\n0\n").out.split() == ["prediction", "bad", "ok"]
+
+
+def test_it_counts_the_rows_that_pruning_gave_up(run, model):
+    predicted = run("predict loans.json loans.csv --keep approved").out.split()[1:]
+    wrong = sum(len(set(row.split(","))) == 2 for row in predicted)
+    assert f"gave up {wrong} training rows that --prune none" in run("train loans.csv").err
+    exact = run("train loans.csv --prune none").err
+    assert "100.0% on the training rows" in exact
+    assert "gave up" not in exact
+
+
+def test_it_names_the_identifiers_that_it_left_out(run, table):
+    rows = (f"r{n}x,{'ab'[n % 2]},{'uv'[(n + (n < 4)) % 2]}" for n in range(40))
+    table(" / ".join(["ref,plan,y", *rows]))
+    assert "identifier: 'ref'" in run("train t.csv").err
+    kept = run("train t.csv --categorical ref")
+    assert "identifier" not in kept.err
+    assert '"ref"' in kept.out
+
+
+def test_it_counts_rows_without_a_label(run, table):
+    table("x,y / 1,a / 2, / 3,b / 4,")
+    assert "2 rows with no label" in run("train t.csv").err
+
+
+def test_a_table_cannot_drive_the_terminal(run, table):
+    table("x\x1b[2J,y / 1,a\x1b[31m / 2,b")
+    _, out, err = run("show t.csv")
+    assert "\x1b" not in out + err
