@@ -139,6 +139,12 @@ def test_it_satisfies(command, folder):
     run(sys.executable, "-m", *command, ".", folder=folder)
 
 
+def test_micropython_refuses_a_lone_point(tmp_path):
+    write(tmp_path, "m.py", emit(one_column_trees()["number"]))
+    script = "import m\ntry: m.classify_row({'number': '.'})\nexcept ValueError as e: print(e)"
+    assert "not '.'" in run("micropython", "-c", script, folder=tmp_path)
+
+
 @pytest.mark.parametrize("python", ["python3.8", "micropython"])
 @pytest.mark.parametrize("module", ["everything_more", "hostile", "parts_more", "wide"])
 def test_it_runs_unchanged_on(python, module, folder):

@@ -78,7 +78,7 @@ class Python(Scripting):
     def row_type(self) -> str:
         types = list(map(self.annotation, range(len(self.tree.schema)))) or ["()"]
         text = self.layout.bracket(
-            "tuple[", types, "]", margin=len('def read_row(row: object) -> "":')
+            "tuple[", types, "]", margin=len('def read_row(row: Row) -> "":')
         )
         return f'"""{text}"""' if "\n" in text else f'"{text}"'
 
