@@ -65,7 +65,14 @@ def test_verify_finds_the_name_and_package():
     assert report_on(samples.loans(), "java", source).ok
 
 
-def test_a_file_that_javac_would_refuse_by_its_name_is_refused(tmp_path):
+def test_a_file_in_lower_case_compiles(tmp_path):
     source = emit(samples.loans(), "java", name="loans")
+    run("javac", "-Xlint:all", "-Werror", write(tmp_path, "loans.java", source), folder=tmp_path)
+    assert (tmp_path / "Loans.class").exists()
+    assert verify(samples.loans(), tmp_path / "loans.java").ok
+
+
+def test_a_file_that_javac_would_refuse_by_its_name_is_refused(tmp_path):
+    source = emit(samples.loans(), "java", name="loans", package="com.example")
     with pytest.raises(TreecompileError, match=r"call it Loans\.java"):
         verify(samples.loans(), tmp_path / "loans.java", source=source)

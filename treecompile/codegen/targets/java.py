@@ -55,6 +55,9 @@ class Java(Records):
             raise TreecompileError(
                 f"{package!r} cannot be a Java package. Give --package one like com.example.rules."
             )
+        # javac wants a public class in a file of its name, which `loans.java` is not. Nothing
+        # can import a class that has no package, so that one loses nothing by not being public.
+        self.public = package is not None or options.name == self.name
         self.fields = Namespace(_KEYWORDS).claim_all(tree.features, names.camel)
 
     def fill(self, **context: object) -> str:

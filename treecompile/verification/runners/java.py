@@ -30,13 +30,13 @@ class JavaRunner(Runner):
 
     def __init__(self, tree: Tree, source: str, path: Path) -> None:
         super().__init__(tree, source, path)
-        found = re.search(r"^public final class (\S+)", source, re.MULTILINE)
+        found = re.search(r"^(public )?final class (\S+)", source, re.MULTILINE)
         if found is None:
-            raise Broken("it has no public final class.")
-        self._class = found[1]
-        if path.suffix == ".java" and path.stem != self._class:
+            raise Broken("it has no final class.")
+        public, self._class = found.groups()
+        if public and path.suffix == ".java" and path.stem != self._class:
             raise TreecompileError(
-                f"Java needs the class {self._class} in a file of the same name, "
+                f"Java needs the public class {self._class} in a file of the same name, "
                 f"so call it {self._class}.java, not {path.name}."
             )
         package = re.search(r"^package (\S+);", source, re.MULTILINE)
