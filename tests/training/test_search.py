@@ -119,9 +119,13 @@ def test_entries_are_sorted_even_where_values_differ_in_their_last_bits():
 
 def test_partition_is_a_stable_sort_by_slot():
     rng = np.random.default_rng(0)
-    entries, slots = rng.permutation(50)[None], rng.integers(0, 4, 50).astype(np.int32)
-    expected = sorted((row for row in entries[0] if slots[row] < 3), key=lambda row: slots[row])
-    partition(entries, np.arange(1), 50, slots, np.append(0, np.cumsum(np.bincount(slots)[:3])))
+    # Four nodes with 2, 0, 3 and 1 children that go on growing. Slot 6 is dropped.
+    choices = ([0, 1, 6], [6], [2, 3, 4, 6], [5, 6])
+    entries, slots = rng.permutation(120)[None], np.empty(120, np.int32)
+    slots[entries[0]] = np.concatenate([rng.choice(some, 30) for some in choices])
+    expected = sorted((row for row in entries[0] if slots[row] < 6), key=lambda row: slots[row])
+    before, after = np.arange(0, 121, 30), np.append(0, np.cumsum(np.bincount(slots)[:6]))
+    partition(entries, np.arange(1), before, np.array([0, 2, 2, 5, 6]), slots, after)
     assert entries[0, : len(expected)].tolist() == expected
 
 

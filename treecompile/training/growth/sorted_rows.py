@@ -76,12 +76,17 @@ class SortedRows:
     def descend(self, step: Draft, frontier: Ints) -> None:
         slot_of = np.full(len(step.nodes), len(frontier), np.int32)
         slot_of[frontier] = np.arange(len(frontier))
-        slots, size = slot_of.take(self._children), int(self._starts[-1])
-        self._starts = np.append(0, np.cumsum(step.counts[frontier].sum(axis=1)))
-        self._arrange = lambda group, _: partition(self._entries, group, size, slots, self._starts)
+        slots, before = slot_of.take(self._children), self._starts
+        firsts = np.searchsorted(
+            frontier, np.append(step.nodes["first"][: len(before) - 1], len(slot_of))
+        )
+        after = self._starts = np.append(0, np.cumsum(step.counts[frontier].sum(axis=1)))
+        self._arrange = lambda group, _: partition(
+            self._entries, group, before, firsts, slots, after
+        )
 
     def _value_of(self, features: Ints, rows: Ints) -> Floats:
-        return self._table.values[features, self._rows[rows]]
+        return np.asarray(self._table.values[features, self._rows[rows]])
 
     def _groups(self, size: int) -> list[Ints]:
         step = max(1, _GROUP_ENTRIES // size)

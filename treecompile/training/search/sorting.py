@@ -81,17 +81,45 @@ def _rank(column: Floats, labels: Ints, starts: Ints, first: int, order: Ints) -
 
 
 @kernel
-def partition(entries: Ints, features: Ints, size: int, slots: Ints, starts: Ints) -> None:
-    """Moves each feature's first `size` entries to `slots[row]`. The last slot is dropped."""
-    moved = np.empty(size, np.int64)
-    cursors = np.empty(len(starts), np.int64)
+def partition(
+    entries: Ints, features: Ints, before: Ints, firsts: Ints, slots: Ints, after: Ints
+) -> None:
+    """Moves each feature's entries from the nodes that start at `before` to those at `after`.
+
+    A node's children are the slots from `firsts[node]` to `firsts[node + 1]`, and a row goes to
+    `slots[row]`. A row whose slot is past the last is dropped.
+    """
+    aside = np.empty(before[-1] + 1, np.int64)
+    cursors = np.empty(len(after), np.int64)
     for feature in features:
         column = entries[feature]
-        for at in range(len(starts)):
-            cursors[at] = starts[at]
-        for at in range(size):
-            slot = np.uint32(slots[row_of(column[at])])
-            moved[np.uint64(cursors[slot])] = column[at]
-            cursors[slot] += 1
-        for at in range(starts[-1]):
-            column[at] = moved[at]
+        for node in range(len(before) - 1):
+            part, first, stop = (
+                column[before[node] : before[node + 1]],
+                firsts[node],
+                firsts[node + 1],
+            )
+            if stop == first:
+                continue
+            # The first child closes up in place, and the others wait aside.
+            front, rest = after[first], after[first + 1]
+            if stop - first <= 2:
+                second, waiting = first + 1 if stop - first == 2 else -1, 0
+                for at in range(len(part)):
+                    packed = part[at]
+                    column[np.uint64(front)] = aside[np.uint64(waiting)] = packed
+                    slot = slots[row_of(packed)]
+                    front += slot == first
+                    waiting += slot == second
+            else:
+                rest = front
+                for child in range(first, stop):
+                    cursors[child] = after[child] - rest
+                cursors[-1] = after[stop] - rest
+                for at in range(len(part)):
+                    slot = np.uint32(slots[row_of(part[at])])
+                    aside[np.uint64(cursors[slot])] = part[at]
+                    cursors[slot] += 1
+            back = column[rest : after[stop]]
+            for at in range(len(back)):
+                back[at] = aside[at]
