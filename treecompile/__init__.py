@@ -3,7 +3,9 @@
 from treecompile.api import (
     emit,
     evaluate,
+    explain,
     from_sklearn,
+    interpret,
     load,
     predict,
     predict_proba,
@@ -11,7 +13,6 @@ from treecompile.api import (
     train,
     verify,
 )
-from treecompile.interpreter import explain, interpret
 from treecompile.ir import TreecompileError
 from treecompile.views.display import Tree
 

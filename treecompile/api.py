@@ -1,38 +1,30 @@
-"""The public functions. Each imports what it needs, so that a saved model never loads Numba."""
+"""The public functions. They check their arguments, and import heavy libraries only when called."""
 
 from __future__ import annotations
 
 import os
-from collections.abc import Iterator, Sequence
-from contextlib import AbstractContextManager
-from dataclasses import replace
-from functools import partial
+from collections.abc import Sequence
+from numbers import Integral
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Unpack
 
-from treecompile import ir
-from treecompile.distributed import files_matching, is_dask, require_dask
+from treecompile import interpreter, ir, wiring
+from treecompile.distributed import is_dask
 from treecompile.files import read_whole, write_whole
 from treecompile.ir import TreecompileError
 from treecompile.ir.json_format import from_json, to_json
-from treecompile.keywords import TableKeywords, TrainingKeywords, read_keywords, table_options
+from treecompile.keywords import TableKeywords, TrainingKeywords, table_options
 from treecompile.views.display import Tree, displayed
+from treecompile.wording import quoted
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray
 
-    from treecompile.evaluation.outcome import Outcome
     from treecompile.evaluation.scores import Scores
-    from treecompile.interpreter import Value
     from treecompile.training.learner import Progress
-    from treecompile.training.trainer import Trainer
     from treecompile.verification import Report
 
 FilePath = str | os.PathLike[str]
-
-
-def _silent(_: str) -> None:
-    pass
 
 
 def train(
@@ -52,49 +44,11 @@ def train(
 
     A Dask frame is trained on where it lies. So is a glob of files, given a `scheduler`.
     """
-    if needs_cluster(data, options):
-        return displayed(train_remotely(data, label, sample_weight, options, _silent).tree)
-    with open_trainer(data, label, sample_weight, options) as trainer:
-        return displayed(trainer.fit(_silent)[0])
-
-
-def needs_cluster(data: object, options: TrainingKeywords) -> bool:
-    return options.get("scheduler") is not None or is_dask(data)
-
-
-def train_remotely(
-    data: object,
-    label: object,
-    sample_weight: object,
-    options: TrainingKeywords,
-    progress: Progress,
-) -> Outcome:
-    reading, settings = read_keywords(options)
-    if sample_weight is not None:
-        raise TreecompileError("Training on Dask takes class_weight, but not sample_weight.")
-    require_dask()
-    from treecompile.distributed.trainer import train_on_cluster
-
-    return train_on_cluster(data, label, reading, settings, options.get("scheduler"), progress)
-
-
-def open_trainer(
-    data: object, label: object, sample_weight: object, options: TrainingKeywords
-) -> AbstractContextManager[Trainer]:
-    reading, settings = read_keywords(options)
-    if needs_cluster(data, options):
-        raise TreecompileError(
-            "Folds and curves train many trees, which is not done on a cluster. Train with "
-            "--scheduler and save the model; then show it, or evaluate it on --test TABLE."
-        )
-    if isinstance(data, str) and files_matching(data) and not Path(data).expanduser().is_file():
-        raise TreecompileError(f"To train on the files in {data}, add --scheduler local.")
-    from treecompile.tables.training import read_dataset
-
-    dataset = read_dataset(data, label, reading, sample_weight)
-    from treecompile.training.trainer import trainer_for
-
-    return trainer_for(dataset, settings)
+    if wiring.needs_cluster(data, options):
+        outcome = wiring.train_remotely(data, label, sample_weight, options, wiring.silent)
+        return displayed(outcome.tree)
+    with wiring.open_trainer(data, label, sample_weight, options) as trainer:
+        return displayed(trainer.fit(wiring.silent)[0])
 
 
 def evaluate(
@@ -105,43 +59,39 @@ def evaluate(
     folds: int | None = None,
     curve: bool = False,
     sample_weight: object = None,
-    progress: Progress = _silent,
+    progress: Progress = wiring.silent,
     **options: Unpack[TrainingKeywords],
 ) -> Scores:
     """Cross-validates training on a table, or scores a table's tree or a `Tree` on `test`.
 
     `curve` adds the accuracy under each budget of leaves. Other keywords are those of `train`.
     """
-    from treecompile.evaluation.evaluator import evaluate_by_folds, evaluate_on_test
-    from treecompile.tables.scoring import read_batches
-
     if test is not None and folds is not None:
         raise TreecompileError("Give --test or --folds, not both.")
     _refuse_dask(test)
-    if test is not None and not curve and needs_cluster(source, options):
-        outcome = train_remotely(source, label, sample_weight, options, progress)
-        read = partial(read_batches, test, options=read_keywords(options)[0], label=True)
-        scores = evaluate_on_test(outcome.tree, read, None, progress)
-        return replace(scores, notes=(*outcome.notes, *scores.notes))
-    reading = table_options(options) if isinstance(source, ir.Tree) else read_keywords(options)[0]
-    truth = label if isinstance(label, str) else True
-    read = partial(read_batches, test, options=reading, label=truth)
-    if isinstance(source, ir.Tree):
-        if test is None or curve:
-            raise TreecompileError(
-                "A trained model can only be scored on --test TABLE. "
-                "To cross-validate or to draw --curve, give the training table instead."
-            )
-        return evaluate_on_test(source, read, None, progress)
-    with open_trainer(source, label, sample_weight, options) as trainer:
-        tree, _ = trainer.fit(progress)
-        if test is None:
-            scores = evaluate_by_folds(trainer, tree, folds, curve, progress)
-        else:
-            scores = evaluate_on_test(tree, read, trainer if curve else None, progress)
-    dataset = trainer.dataset
-    told = f"The label is {dataset.label or 'unnamed'} ({dataset.label_reason})."
-    return replace(scores, notes=(told, *dataset.notes, *scores.notes))
+    if not isinstance(source, ir.Tree):
+        folds = _whole(folds, "folds")
+        return wiring.evaluate_training(
+            source, label, sample_weight, options, progress, test=test, folds=folds, curve=curve
+        )
+    if test is None or curve:
+        raise TreecompileError(
+            "A trained model can only be scored on --test TABLE. "
+            "To cross-validate or to draw --curve, give the training table instead."
+        )
+    if sample_weight is not None:
+        raise TreecompileError("sample_weight is for training. Test rows all count the same.")
+    return wiring.evaluate_tree(source, test, label, table_options(options), progress)
+
+
+def interpret(tree: ir.Tree, record: interpreter.Record) -> ir.Label:
+    """The label for one record: a mapping by name, or a sequence in feature order."""
+    return interpreter.interpret(_checked(tree), record)
+
+
+def explain(tree: ir.Tree, record: interpreter.Record) -> tuple[ir.Label, list[str]]:
+    """The label for one record, and the conditions that led to it."""
+    return interpreter.explain(_checked(tree), record)
 
 
 def predict(
@@ -151,36 +101,16 @@ def predict(
 
     The result is a NumPy array or, for a Dask frame, a lazy series with the same partitions.
     """
-    return _look_up("labels", tree, data, threads, options)
+    return wiring.look_up("labels", _checked(tree), data, _whole(threads, "threads"), options)
 
 
 def predict_proba(
     tree: ir.Tree, data: object, *, threads: int | None = None, **options: Unpack[TableKeywords]
 ) -> NDArray[Any]:
     """Each row's probabilities, with one column for each of `tree.classes`."""
-    return _look_up("probabilities", tree, data, threads, options)
-
-
-def _look_up(
-    answer: str, tree: ir.Tree, data: object, threads: int | None, options: TableKeywords
-) -> NDArray[Any]:
-    if is_dask(data):
-        from treecompile.distributed.scoring import score_lazily
-
-        # Dask already gives each core a partition.
-        score = partial(_look_up, answer, tree, threads=threads or 1, options=options)
-        return score_lazily(_checked(tree), data, score)  # type: ignore[no-any-return]
-    import numpy as np
-
-    from treecompile.scoring.scorer import Scorer
-    from treecompile.tables.scoring import read_batches
-    from treecompile.workers import Workers
-
-    scorer = Scorer.of(_checked(tree))
-    with Workers(threads) as workers:
-        batches = read_batches(data, tree, table_options(options))
-        leaves = np.concatenate([scorer.leaves(batch, workers) for batch in batches])
-    return getattr(scorer, answer).take(leaves, axis=0)  # type: ignore[no-any-return]
+    return wiring.look_up(
+        "probabilities", _checked(tree), data, _whole(threads, "threads"), options
+    )
 
 
 def emit(
@@ -200,12 +130,12 @@ def emit(
     return codegen.emit(
         _checked(tree),
         language,
-        name=name,
+        name=None if name is None else str(name),
         proba=proba,
         explain=explain,
         dialect=dialect,
         package=package,
-        template=None if template is None else Path(template),
+        template=None if template is None else _path(template),
     )
 
 
@@ -221,28 +151,20 @@ def verify(
     from treecompile import verification
 
     _refuse_dask(data)
-    rows = () if data is None else _real_rows(tree, data, options)
-    return verification.verify(_checked(tree), Path(path), language=language, rows=rows)
-
-
-def _real_rows(tree: ir.Tree, data: object, options: TableKeywords) -> Iterator[Sequence[Value]]:
-    import numpy as np
-
-    from treecompile.scoring.records import records_of
-    from treecompile.tables.scoring import read_batches
-
-    for batch in read_batches(data, tree, table_options(options)):
-        yield from records_of(tree, batch.columns, np.arange(batch.rows))
+    reading = table_options(options)
+    rows = () if data is None else wiring.real_rows(tree, data, reading)
+    return verification.verify(_checked(tree), _path(path), language=language, rows=rows)
 
 
 def save(tree: ir.Tree, path: FilePath) -> None:
     """Writes the tree as JSON, whole or not at all."""
-    write_whole(Path(path), to_json(_checked(tree)))
+    content = to_json(_checked(tree))
+    write_whole(_path(path), content)
 
 
 def load(path: FilePath) -> Tree:
     """Reads and checks a saved tree. It runs no code."""
-    return from_json(read_whole(Path(path)), str(path), Tree)
+    return from_json(read_whole(_path(path)), str(path), Tree)
 
 
 def from_sklearn(
@@ -260,6 +182,18 @@ def _refuse_dask(table: object) -> None:
             "These rows are read on this machine. Give a file, or some of the Dask frame's rows, "
             "such as frame.head(100_000)."
         )
+
+
+def _path(path: FilePath) -> Path:
+    if not isinstance(path, str | os.PathLike) or {"\0", "\n"} & set(os.fsdecode(path)):
+        raise TreecompileError(f"Expected the path of a file, not {quoted(path)}.")
+    return Path(os.path.expanduser(path))  # noqa: PTH111 - pathlib raises on an unknown user.
+
+
+def _whole(number: int | None, keyword: str) -> int | None:
+    if not isinstance(number, Integral | None):
+        raise TreecompileError(f"{keyword} is a whole number, not {number!r}.")
+    return number
 
 
 def _checked(tree: ir.Tree) -> ir.Tree:

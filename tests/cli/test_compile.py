@@ -53,6 +53,8 @@ def test_the_extension_or_the_option_picks_the_language(run, model, file, option
         ("-o 2x.h", "--name"),
         ("--check", "-o FILE"),
         ("-o absent/x.py", "folder"),
+        ("--model .", "regular file"),
+        ("--model -", "--model"),
         ("--label aproved", "'approved'"),
         ("--max-leaves 0", "--max-leaves"),
         ("--class-weight heavy", "LABEL=WEIGHT"),
@@ -141,3 +143,16 @@ def test_paths_may_hold_spaces(run):
     source = Path("loans.csv").rename("my tables/loans (1).csv")
     run("compile", str(source), "-o", "my tables/loan rule.py")
     assert runpy.run_path("my tables/loan rule.py")["CLASSES"] == ("no", "yes")
+
+
+@pytest.mark.parametrize("line", ["train loans.csv -o t.csv", "compile loans.csv --model t.csv"])
+def test_a_model_never_takes_the_place_of_a_table(refuse, table, line):
+    table("x,y / 1,a")
+    assert "not a model" in refuse(line)
+    assert Path("t.csv").read_text() == "x,y\n1,a\n"
+
+
+def test_column_options_take_commas_and_line_breaks(run, table):
+    table('"net, monthly","two\nlines",x,y / 1,1,1,a / 2,2,2,b')
+    out = run("compile t.csv --ignore", '"net, monthly",two\nlines').out
+    assert 'FEATURES = ("x",)' in out

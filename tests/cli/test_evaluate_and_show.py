@@ -59,3 +59,11 @@ def test_show_writes_pictures_and_the_report(run, model, source):
 def test_show_names_the_forms_that_it_draws(refuse, model):
     assert ".svg" in refuse("show loans.json -o tree.png")
     assert "--rules" in refuse("show loans.json --rules -o tree.svg")
+
+
+def test_a_piped_test_table_serves_the_whole_curve(run, refuse):
+    piped = run("evaluate loans.csv --curve --json --test -", stdin=Path("loans.csv").read_bytes())
+    for point in json.loads(piped.out)["curve"]:
+        alone = treecompile.evaluate("loans.csv", test="loans.csv", max_leaves=point["leaves"])
+        assert point["accuracy"] == alone.accuracy
+    assert "Only one input" in refuse("evaluate - --test -")

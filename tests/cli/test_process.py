@@ -1,10 +1,12 @@
 """The program as a whole: help, failures and its surroundings."""
 
+import sys
 from pathlib import Path
 
 import pytest
 
 import treecompile
+from treecompile.cli import main
 
 
 @pytest.mark.parametrize(
@@ -67,3 +69,19 @@ def test_a_full_disk_is_one_message(spawn, model):
         process = spawn("show loans.json", stdout=full, text=True)
     (message,) = process.communicate()[1].splitlines()
     assert (process.returncode, message[:7]) == (2, "Error: ")
+
+
+def test_the_result_is_written_though_nobody_reads_the_notices(spawn, model):
+    with spawn("compile loans.json -o loans.py") as process:
+        process.stderr.close()
+    assert process.returncode == 0
+    assert Path("loans.py").exists()
+
+
+def test_closed_streams_do_no_harm(model, monkeypatch):
+    monkeypatch.setattr(sys, "argv", ["treecompile", "compile", "loans.json", "-o", "loans.py"])
+    for name in ("stdin", "stdout", "stderr"):
+        monkeypatch.setattr(sys, name, None)
+    with pytest.raises(SystemExit, match="0"):
+        main()
+    assert Path("loans.py").exists()

@@ -47,3 +47,16 @@ def test_a_table_cannot_drive_the_terminal(run, table):
     table("x\x1b[2J,y / 1,a\x1b[31m / 2,b")
     _, out, err = run("show t.csv")
     assert "\x1b" not in out + err
+
+
+def test_it_points_out_a_clock_that_the_tree_leans_on(run, table):
+    rows = [f"{n * 20 + n % 3},{n % 7},{n // 100}" for n in range(200)]
+    table(" / ".join(["ms,level,y", *rows]))
+    assert "'ms', which only rises" in run("train t.csv").err
+    table(" / ".join(["ms,level,y", *rows[::2], *rows[1::2]]))
+    assert "only rises" not in run("train t.csv").err
+
+
+def test_it_doubts_the_label_of_a_tree_with_one_answer(run):
+    assert "same answer" in run("train loans.csv --label Dependants --max-depth 0").err
+    assert "same answer" not in run("train loans.csv").err

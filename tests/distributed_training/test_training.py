@@ -10,9 +10,9 @@ import pytest
 import treecompile
 from tests.distributed_training.samples import continuous, few_valued, in_parts
 from treecompile import TreecompileError
-from treecompile.api import train_remotely
 from treecompile.distributed import trainer
 from treecompile.ir import Leaf, Match
+from treecompile.wiring import train_remotely
 
 pytestmark = pytest.mark.usefixtures("client")
 

@@ -157,7 +157,7 @@ def test_large_arrays(dtype):
     [
         (7, "not a table"),
         ([], "is empty"),
-        ([1, 2], "for a row"),
+        ([1, 2], "a row of type int"),
         ([[1, "a"], [2]], "row 2: the row has 1 value"),
         (np.ones(3), "1 dimension"),
         (np.ones((0, 3)), "no rows"),

@@ -3,6 +3,7 @@
 import io
 import os
 import sys
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -13,7 +14,7 @@ from treecompile.cli.evaluate import evaluate
 from treecompile.cli.options import expand_groups
 from treecompile.cli.predict import predict
 from treecompile.cli.show import show
-from treecompile.cli.terminal import tell
+from treecompile.cli.terminal import abandon, tell
 from treecompile.cli.train import train
 from treecompile.cli.verify import verify
 from treecompile.ir import TreecompileError
@@ -53,11 +54,7 @@ def _program(
 
 
 def main() -> None:
-    if isinstance(sys.stdout, io.TextIOWrapper) and not sys.stdout.isatty():
-        # Results are the same bytes in a file or a pipe, whatever the locale.
-        sys.stdout.reconfigure(encoding="utf-8", newline="\n")
-    elif isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="replace")
+    _prepare_streams()
     try:
         try:
             app(prog_name="treecompile")
@@ -68,14 +65,25 @@ def main() -> None:
     except MemoryError:
         _fail("Out of memory. Use fewer rows or columns, or train on a cluster with --scheduler.")
     except OSError as error:
-        # Python would otherwise try the same flush again as it exits.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        abandon(sys.stdout)
         if not isinstance(error, BrokenPipeError):
             _fail(f"Cannot use {error.filename or 'standard output'}: {error.strerror or error}.")
     except Exception as error:
         if sys.flags.dev_mode:
             raise
         _fail(f"A fault in treecompile itself: {error!r}. PYTHONDEVMODE=1 shows where.")
+
+
+def _prepare_streams() -> None:
+    for name, mode in (("stdin", "r"), ("stdout", "w"), ("stderr", "w")):
+        # A service may start us with a stream closed.
+        if getattr(sys, name) is None:
+            setattr(sys, name, Path(os.devnull).open(mode, encoding="utf-8"))  # noqa: SIM115
+    if isinstance(sys.stdout, io.TextIOWrapper) and not sys.stdout.isatty():
+        # Results are the same bytes in a file or a pipe, whatever the locale.
+        sys.stdout.reconfigure(encoding="utf-8", newline="\n")
+    elif isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")
 
 
 def _fail(message: str) -> None:

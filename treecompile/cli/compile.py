@@ -11,7 +11,7 @@ from typer import Option
 
 from treecompile.api import emit
 from treecompile.cli.options import Label, Language, Source, TrainingFlags
-from treecompile.cli.paths import check_outputs, or_standard_output
+from treecompile.cli.paths import check_model_path, check_paths, or_standard_output
 from treecompile.cli.sources import tree_from
 from treecompile.cli.summary import line
 from treecompile.cli.terminal import Progress, tell
@@ -33,14 +33,17 @@ def compile_(
     language: Language = None,
     model: Annotated[Path | None, Option(metavar="FILE", help="Also save the model.")] = None,
     name: Annotated[
-        str | None, Option(help="The prefix or class name.  [default: the file's stem]")
+        str | None,
+        Option(
+            "--name", metavar="NAME", help="The prefix or class name.  [default: the file's stem]"
+        ),
     ] = None,
     proba: Annotated[bool, Option("--proba", help="Add class probabilities.")] = False,
     explain: Annotated[bool, Option("--explain", help="Add explain() to Python.")] = False,
     dialect: Annotated[
         str | None, Option(metavar="ENGINE", help="For SQL: sqlite, postgres, duckdb or spark.")
     ] = None,
-    package: Annotated[str | None, Option(metavar="NAME", help="The Java package.")] = None,
+    package: Annotated[str | None, Option(metavar="A.B", help="The Java package.")] = None,
     template: Annotated[
         Path | None, Option(metavar="FILE", help="Render your own Jinja template.")
     ] = None,
@@ -51,7 +54,7 @@ def compile_(
         bool, Option("--require-verify", help="Fail if the code cannot be run here.")
     ] = False,
 ) -> None:
-    """Turn a table or a model into code, and verify the code before writing it.
+    """Turn a table or a model into verified code.
 
     \b
     Examples:
@@ -68,7 +71,8 @@ def compile_(
         raise TreecompileError(
             "Your own template's output cannot be verified: drop --require-verify."
         )
-    check_outputs([output, model], [source, template])
+    check_paths([] if check else [output, model], [source, template])
+    check_model_path(model)
     chosen = language or (language_for(output) if output and not template else "python")
     render = partial(
         emit,

@@ -6,7 +6,7 @@ from typer import Option
 
 from treecompile import api
 from treecompile.cli.options import Label, Source, TrainingFlags
-from treecompile.cli.paths import open_source
+from treecompile.cli.paths import check_paths, open_source
 from treecompile.cli.sources import refuse_training, working
 from treecompile.cli.summary import line
 from treecompile.cli.terminal import tell
@@ -37,6 +37,7 @@ def evaluate(
     """
     from treecompile.cli.score_tables import print_json, print_tables
 
+    check_paths([], [source, test])
     opened = open_source(source)
     if isinstance(opened, Tree):
         refuse_training(source, flags, reads_table=True)

@@ -104,7 +104,10 @@ def split_commas(options: list[str]) -> list[str]:
     """The items of a repeatable option. As in CSV, double quotes protect a comma."""
     import csv
 
-    return [item for text in options for item in next(csv.reader([text], skipinitialspace=True))]
+    # A name may hold a line break. No argument can hold the escape character.
+    lines = [text.replace("\r", "\0\r").replace("\n", "\0\n") for text in options]
+    read = functools.partial(csv.reader, skipinitialspace=True, escapechar="\0")
+    return [item for line in lines for item in next(read([line]))]
 
 
 def _class_weight(items: list[str]) -> ClassWeight:

@@ -22,10 +22,7 @@ def open_source(source: str) -> Tree | object:
     """The model that `source` holds, or else a table in a form that training can read."""
     path = Path(source)
     if source != "-" and (path.is_file() or not path.exists() or path.is_dir()):
-        with suppress(OSError), path.open("rb") as file:
-            if _MODEL.match(file.read(_HEAD_BYTES)):
-                return open_model(source)
-        return source
+        return open_model(source) if _holds_model(path) else source
     # A pipe can be read only once.
     content = _read(source)
     return _parse(content, source) if _MODEL.match(content[:_HEAD_BYTES]) else io.BytesIO(content)
@@ -35,7 +32,15 @@ def open_model(source: str) -> Tree:
     return _parse(_read(source), source)
 
 
+def _holds_model(path: Path) -> bool:
+    with suppress(OSError), path.open("rb") as file:
+        return bool(_MODEL.match(file.read(_HEAD_BYTES)))
+    return False
+
+
 def _read(source: str) -> bytes:
+    if source == "-" and sys.stdin.isatty():
+        raise TreecompileError("Nothing is piped to standard input. Give a file's name.")
     return sys.stdin.buffer.read() if source == "-" else read_whole(Path(source))
 
 
@@ -43,9 +48,11 @@ def _parse(content: bytes, source: str) -> Tree:
     return from_json(content, "Standard input" if source == "-" else source, Tree)
 
 
-def check_outputs(outputs: Iterable[Path | None], inputs: Iterable[str | Path | None]) -> None:
+def check_paths(outputs: Iterable[Path | None], inputs: Iterable[str | Path | None]) -> None:
     """Refuses, before any work is done, what could not be written or would destroy an input."""
     sources = [source for source in inputs if source is not None]
+    if sources.count("-") > 1:
+        raise TreecompileError("Only one input can be standard input. Give a file for the other.")
     sources += [file for source in sources if source != "-" for file in files_matching(str(source))]
     places = set()
     for output in filter(None, outputs):
@@ -56,7 +63,23 @@ def check_outputs(outputs: Iterable[Path | None], inputs: Iterable[str | Path | 
             raise TreecompileError(
                 f"Will not write over {output}, which this command also uses. Choose another name."
             )
+        if output.exists() and not output.is_file():
+            raise TreecompileError(f"Cannot write {output}: it is not a regular file.")
+        if not os.access(place.parent, os.W_OK):
+            raise TreecompileError(f"Cannot write {output}: its folder is read-only.")
         places.add(place)
+
+
+def check_model_path(path: Path | None) -> None:
+    """A model may have any name, so swapped arguments could put it in a table's place."""
+    if path == Path("-"):
+        raise TreecompileError("--model needs a file's name, such as model.json.")
+    if path is None or path.suffix.lower() == ".json" or not path.is_file():
+        return
+    if path.stat().st_size and not _holds_model(path):
+        raise TreecompileError(
+            f"Will not write over {path}, which is not a model. Choose a name that ends in .json."
+        )
 
 
 def _is_same(path: Path, source: str | Path) -> bool:

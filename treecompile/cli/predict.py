@@ -6,7 +6,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from treecompile.cli.options import FileFlags, Model, Threads, split_commas
-from treecompile.cli.paths import check_outputs, open_model, or_standard_output
+from treecompile.cli.paths import check_paths, open_model, or_standard_output
 from treecompile.cli.sources import working
 from treecompile.cli.summary import line
 from treecompile.cli.terminal import tell
@@ -40,7 +40,7 @@ def predict(
       treecompile predict loans.json new.csv --keep id --proba --explain -o scored.csv
     """
     output = or_standard_output(output)
-    check_outputs([output], [model, table])
+    check_paths([output], [model, table])
     tree, options = open_model(model), table_options(flags.keywords())
     with working("Predicting"):
         from treecompile.scoring.results import Results

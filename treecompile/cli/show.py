@@ -6,14 +6,14 @@ from typing import Annotated
 
 from typer import Option
 
-from treecompile.api import open_trainer
 from treecompile.cli.options import Label, Source, TrainingFlags
-from treecompile.cli.paths import check_outputs, open_source, or_standard_output
+from treecompile.cli.paths import check_paths, open_source, or_standard_output
 from treecompile.cli.sources import refuse_training, tree_from, working
 from treecompile.cli.summary import line, summarize
 from treecompile.cli.terminal import tell
 from treecompile.files import write_whole
 from treecompile.ir import Tree, TreecompileError
+from treecompile.wiring import open_trainer
 
 _SUFFIXES = (".svg", ".dot", ".html", ".txt")
 
@@ -49,7 +49,7 @@ def show(
         raise TreecompileError("--rules is for text. The .html report lists the rules too.")
     if depth is not None and (rules or suffix == ".html"):
         raise TreecompileError("--depth is for the tree as text or as a picture.")
-    check_outputs([output], [source])
+    check_paths([output], [source])
 
     if suffix == ".html":
         content = _report(source, label, flags)

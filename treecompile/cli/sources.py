@@ -4,7 +4,6 @@ import logging
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from treecompile.api import needs_cluster, open_trainer, train_remotely
 from treecompile.cli.options import FileFlags, TrainingFlags
 from treecompile.cli.paths import open_source
 from treecompile.cli.summary import summarize
@@ -12,6 +11,7 @@ from treecompile.cli.terminal import Progress, tell
 from treecompile.evaluation.outcome import Outcome
 from treecompile.interpreter import Value
 from treecompile.ir import Tree, TreecompileError
+from treecompile.wiring import needs_cluster, open_trainer, train_remotely
 
 
 def tree_from(

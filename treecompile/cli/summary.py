@@ -36,7 +36,7 @@ def summarize(outcome: Outcome) -> list[str]:
             "Baseline",
             f"{words.percent(max(counts) / sum(counts), 1)} by always guessing {commonest}",
         ),
-        *(("Note", note) for note in _advice(tree, leaves)),
+        *(("Note", note) for note in _advice(outcome, leaves)),
     ]
     return [line(heading, text) for heading, text in rows]
 
@@ -60,14 +60,17 @@ def _pruning(outcome: Outcome) -> list[str]:
     return [f"none, because {outcome.exact_because}"] if outcome.exact_because else []
 
 
-def _advice(tree: Tree, leaves: Sequence[Leaf]) -> list[str]:
-    advice = []
+def _advice(outcome: Outcome, leaves: Sequence[Leaf]) -> list[str]:
+    tree, advice = outcome.tree, []
     answered = {leaf.winner for leaf in leaves}
     if never := [words.label_text(c) for at, c in enumerate(tree.classes) if at not in answered]:
         hint = "" if leaves[0].weights else " --class-weight balanced favours rare classes."
-        advice.append(
-            f"{listed(never)} {'is' if len(never) == 1 else 'are'} never predicted.{hint}"
-        )
+        subject = "The class {} is" if len(never) == 1 else "The classes {} are"
+        advice.append(f"{subject.format(listed(never))} never predicted.{hint}")
+    if len(answered) == 1:
+        advice.append("Every row gets the same answer. If the label is wrong, give --label.")
     if len(leaves) > _READABLE_LEAVES:
-        advice.append("For a shorter tree, try --algorithm auto or --max-leaves.")
+        is_auto = tree.origin is not None and tree.origin.algorithm == "auto"
+        can_help = outcome.pruned and not (is_auto or outcome.exact_because)
+        advice.append(f"For a shorter tree, try {'--algorithm auto or ' * can_help}--max-leaves.")
     return advice

@@ -1,9 +1,10 @@
 """Standard error: notices, and progress for work that takes a while."""
 
+import os
 import sys
 import threading
 import time
-from typing import Self
+from typing import Self, TextIO
 
 from treecompile.views.words import printable
 
@@ -11,8 +12,17 @@ _PATIENCE_SECONDS = 1.0
 
 
 def tell(*lines: str) -> None:
-    for line in "\n".join(lines).split("\n") if lines else ():
-        print(printable(line), file=sys.stderr)
+    try:
+        for line in "\n".join(lines).split("\n") if lines else ():
+            print(printable(line), file=sys.stderr, flush=True)
+    except OSError:
+        # That nobody reads the notices is no reason to drop the result.
+        abandon(sys.stderr)
+
+
+def abandon(stream: TextIO) -> None:
+    """Python would otherwise try a failed flush again as it exits."""
+    os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
 
 
 class Progress:

@@ -8,7 +8,7 @@ from typer import Argument, Option
 
 from treecompile.api import save
 from treecompile.cli.options import Label, TrainingFlags
-from treecompile.cli.paths import check_outputs, open_source, or_standard_output
+from treecompile.cli.paths import check_model_path, check_paths, open_source, or_standard_output
 from treecompile.cli.sources import train_on
 from treecompile.cli.summary import line
 from treecompile.cli.terminal import tell
@@ -32,7 +32,8 @@ def train(
       treecompile train loans.xlsx --sheet 2024 --ignore name,phone -o loans.json
     """
     output = or_standard_output(output)
-    check_outputs([output], [table])
+    check_paths([output], [table])
+    check_model_path(output)
     opened = open_source(table)
     if isinstance(opened, Tree):
         raise TreecompileError(f"{table} is a saved model. Give the table to train on.")

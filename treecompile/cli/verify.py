@@ -8,7 +8,7 @@ from typer import Argument, Option
 
 from treecompile import api
 from treecompile.cli.options import FileFlags, Language, Model
-from treecompile.cli.paths import open_model
+from treecompile.cli.paths import check_paths, open_model
 from treecompile.cli.terminal import Progress
 from treecompile.views.words import printable
 
@@ -29,6 +29,7 @@ def verify(
       treecompile verify loans.json loans.py
       treecompile verify loans.json loans.sql --data loans.csv
     """
+    check_paths([], [model, data])
     tree = open_model(model)
     with Progress("Verifying the code"):
         report = api.verify(tree, file, data=data, language=language, **flags.keywords())

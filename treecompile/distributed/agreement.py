@@ -21,8 +21,8 @@ from treecompile.tables.inference import quick_numbers
 from treecompile.tables.labels import read_labels
 from treecompile.tables.limits import MOST_CLASSES
 from treecompile.tables.options import TableOptions
+from treecompile.tables.schema import infer_features, sentences
 from treecompile.tables.table import Places, Table
-from treecompile.tables.training import _features, _sentences
 from treecompile.tables.typed import Rules, Typed
 from treecompile.wording import counted, quoted
 
@@ -123,7 +123,7 @@ def agree(cluster: Cluster, parts: Parts) -> Agreement:
         classes=labels.classes,
         labels=codes[codes != MISSING],
         label_reason=roles.label_reason,
-        notes=(*notes, *_sentences([*remarks, *labels.remarks])),
+        notes=(*notes, *sentences([*remarks, *labels.remarks])),
     )
     values = [
         np.unique(each.column[~np.isnan(each.column)])
@@ -146,7 +146,7 @@ def _infer(
     if 0 in columns and not survey.censuses[0] and _like_row_numbers(survey, parts.options):
         # The rule looks for consecutive numbers, which a sample cannot show.
         columns[0] = pl.int_range(len(survey.lots), eager=True)
-    typed, remarks = _features(table, Gathered(columns, (), ()), parts.roles, parts.options)
+    typed, remarks = infer_features(table, Gathered(columns, (), ()), parts.roles, parts.options)
     return {table.positions[each.feature.name]: each for each in typed}, remarks
 
 

@@ -16,7 +16,7 @@ from treecompile.distributed.cluster import Cluster, Remote
 from treecompile.ir import TreecompileError
 from treecompile.tables.frames import without_index
 from treecompile.tables.options import TableOptions
-from treecompile.tables.roles import assign_roles
+from treecompile.tables.roles import assign_roles, expected_columns
 from treecompile.tables.sources import open_table
 from treecompile.tables.table import Chunk, Expected, Table
 
@@ -76,9 +76,7 @@ class Parts:
             first, source = max(files, key=_size), os.fsdecode(data)
         if not isinstance(label, str | int | None):
             raise TreecompileError("On Dask, the label is a column's name or a Dask series.")
-        named = (options.features, options.ignore, options.categorical, options.numeric)
-        names = {name for group in named for name in group or ()}
-        expected = Expected(names | {label} if isinstance(label, str) else names)
+        expected = expected_columns(label, options)
         self.options = options
         self.table = replace(open_table(first, options, expected), source=source)
         # A small part may not show by itself that its first line is the header.

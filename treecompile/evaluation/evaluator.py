@@ -1,6 +1,6 @@
 """Scores a learner by cross-validation, or a tree on a test table."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -32,37 +32,43 @@ def evaluate_by_folds(
     folds = min(_DEFAULT_FOLDS, len(labels)) if folds is None else folds
     if not 2 <= folds <= len(labels):
         raise TreecompileError(
-            f"Cannot cross-validate {len(labels):,} labelled rows with --folds {folds}: "
+            f"Cannot cross-validate {counted(len(labels), 'labelled row')} with --folds {folds}: "
             "it needs two folds or more, and a row for each."
         )
     parts = stratified_folds(np.arange(len(labels)), labels, folds)
     confusion = cross_validate(trainer, parts, progress)
     scores = _scores(f"{folds}-fold cross-validation", tree, tree.classes, confusion)
-
-    def within(leaves: int) -> float:
-        return accuracy_of(cross_validate(with_budget(trainer, leaves), parts, lambda _: None))
-
-    return _with_curve(scores, within, progress) if curve else scores
+    if not curve:
+        return scores
+    points = []
+    for leaves in _budgets(tree, progress):
+        confusion = cross_validate(with_budget(trainer, leaves), parts, lambda _: None)
+        points.append(CurvePoint(leaves, accuracy_of(confusion)))
+    return _with_curve(scores, points)
 
 
 def evaluate_on_test(
     tree: Tree,
-    read: Callable[[Tree], Iterable[Batch]],
+    read: Callable[[Sequence[int]], Iterable[Batch]],
     curve_from: Trainer | None,
     progress: Progress,
 ) -> Scores:
+    """`read` gives batches of some features. It is called once, since the table may be a pipe."""
+    smaller = {}
+    if curve_from is not None:
+        for leaves in _budgets(tree, progress):
+            smaller[leaves], _ = with_budget(curve_from, leaves).fit(lambda _: None)
     progress("Scoring the test table")
+    batches = read(sorted({index for each in (tree, *smaller.values()) for index in each.tested}))
+    batches = list(batches) if smaller else batches
     notes: list[str] = []
-    scores = _scores("the test table", tree, *_confuse(tree, read(tree), notes))
+    scores = _scores("the test table", tree, *_confuse(tree, batches, notes))
     scores = replace(scores, notes=tuple(notes))
-    if curve_from is None:
-        return scores
-
-    def within(leaves: int) -> float:
-        smaller, _ = with_budget(curve_from, leaves).fit(lambda _: None)
-        return accuracy_of(_confuse(smaller, read(smaller), [])[1])
-
-    return _with_curve(scores, within, progress)
+    points = [
+        CurvePoint(leaves, accuracy_of(_confuse(each, batches, [])[1]))
+        for leaves, each in smaller.items()
+    ]
+    return scores if curve_from is None else _with_curve(scores, points)
 
 
 def _confuse(
@@ -103,10 +109,12 @@ def _scores(method: str, tree: Tree, classes: tuple[Label, ...], confusion: Ints
     return Scores(method, classes, matrix, baseline, tree.leaf_count, importance(tree))
 
 
-def _with_curve(scores: Scores, within: Callable[[int], float], progress: Progress) -> Scores:
-    points = []
+def _budgets(tree: Tree, progress: Progress) -> Iterator[int]:
     for leaves in (1, 2, 3, 4, 6, 8, 12, *(1 << power for power in range(4, 13))):
-        if leaves < scores.leaves:
-            progress(f"Measuring trees of at most {leaves:,} leaves")
-            points.append(CurvePoint(leaves, within(leaves)))
+        if leaves < tree.leaf_count:
+            progress(f"Trying trees of at most {counted(leaves, 'leaf', 'leaves')}")
+            yield leaves
+
+
+def _with_curve(scores: Scores, points: list[CurvePoint]) -> Scores:
     return replace(scores, curve=(*points, CurvePoint(scores.leaves, scores.accuracy)))

@@ -1,14 +1,19 @@
 """Trains a tree and measures it, for the summary that follows training."""
 
 import numpy as np
+from numpy.typing import NDArray
 
 from treecompile.evaluation.outcome import Outcome
 from treecompile.evaluation.validation import accuracy_of, cross_validate
+from treecompile.ir import Tree
 from treecompile.scoring.records import records_of
+from treecompile.tables.dataset import Dataset
 from treecompile.training.learner import Progress, plan_folds
 from treecompile.training.trainer import Trainer
+from treecompile.wording import quoted
 
 _SAMPLE_ROWS = 1000
+_CLOCK_VALUES = 50
 
 
 def train_and_measure(trainer: Trainer, progress: Progress) -> Outcome:
@@ -22,7 +27,7 @@ def train_and_measure(trainer: Trainer, progress: Progress) -> Outcome:
     return Outcome(
         tree,
         dataset.label_reason,
-        dataset.notes,
+        (*dataset.notes, *_clocks(dataset, tree, spread)),
         trainer.settings.prune != "none",
         trainer.exact_because,
         learned.given_up,
@@ -30,3 +35,18 @@ def train_and_measure(trainer: Trainer, progress: Progress) -> Outcome:
         held_out,
         records_of(tree, dict(enumerate(dataset.columns)), spread),
     )
+
+
+def _clocks(dataset: Dataset, tree: Tree, rows: NDArray[np.int64]) -> list[str]:
+    """A log's time column tells its rows apart well, even across folds, but not later rows."""
+    notes = []
+    for index in tree.tested if len(tree.schema) > 1 else ():
+        if tree.schema[index].kind.ordered:
+            with np.errstate(invalid="ignore", over="ignore"):
+                steps = np.diff(dataset.columns[index][rows])
+            if np.count_nonzero(steps) >= _CLOCK_VALUES and (steps >= 0).all():
+                notes.append(
+                    f"The tree tests {quoted(tree.features[index])}, which only rises down the "
+                    "table. If it is a clock or a counter, leave it out with --ignore."
+                )
+    return notes

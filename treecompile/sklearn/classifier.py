@@ -11,7 +11,7 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_array, check_is_fitted, column_or_1d, validate_data
 
-from treecompile import api
+from treecompile import api, wiring
 from treecompile.ir import TreecompileError
 from treecompile.ir.measures import importance
 from treecompile.sklearn.fitted import class_labels, feature_names
@@ -63,7 +63,7 @@ class TreeClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         options = self.get_params() | self._naming()
         if isinstance(self.class_weight, Mapping):
             options["class_weight"] = _by_position(self.class_weight, classes.tolist())
-        with api.open_trainer(table, positions, sample_weight, options) as trainer:
+        with wiring.open_trainer(table, positions, sample_weight, options) as trainer:
             # scikit-learn expects class weights to sway answers, and an exact tree ignores them.
             swayed = self.class_weight is not None and len(trainer.dataset) >= _FEWEST_PRUNED_ROWS
             prune = self.prune if swayed else trainer.settings.prune

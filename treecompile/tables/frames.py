@@ -202,7 +202,7 @@ def _rows(source: str, rows: list[Any], options: TableOptions, expected: Expecte
         return _unnamed_table(source, (0, width), lambda _: from_objects([]), options)
     for kind in set(map(type, rows)):
         if issubclass(kind, str | bytes) or not issubclass(kind, Sequence | np.ndarray):
-            raise TreecompileError(f"{source} has a {kind.__name__} for a row. {_ACCEPTED}")
+            raise TreecompileError(f"{source} has a row of type {kind.__name__}. {_ACCEPTED}")
     width = len(rows[0])
     if set(map(len, rows)) != {width}:
         index, row = next(pair for pair in enumerate(rows, 1) if len(pair[1]) != width)

@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from treecompile.ir import Kind, Label
+from treecompile.ir import Kind, Label, TreecompileError
 from treecompile.tables.cells import CellError, Cells, Coded, coded
 from treecompile.tables.dataset import MISSING
 from treecompile.tables.distinct import IDENTIFIER_ROWS
@@ -15,6 +15,7 @@ from treecompile.tables.limits import MOST_CLASSES
 from treecompile.tables.notations import AmbiguousError
 from treecompile.tables.numbers import INTEGER
 from treecompile.tables.typed import Rules, Typed
+from treecompile.wording import counted
 
 _MANY_CLASSES = 20
 _ANOTHER = "Name the column to predict with --label"
@@ -106,4 +107,12 @@ def _check(labels: Labels, forced: bool) -> None:
         raise CellError(
             f"the label has {count:,} values, more than the limit of {MOST_CLASSES:,} classes. "
             f"{_ANOTHER}, or group the values."
+        )
+
+
+def require_label_each(source: str, rows: int, labels: int) -> None:
+    if rows != labels:
+        raise TreecompileError(
+            f"{source} has {counted(rows, 'row')} for {counted(labels, 'label')}. "
+            "Give one label for each row."
         )

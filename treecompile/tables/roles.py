@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from treecompile.ir import TreecompileError
 from treecompile.tables.options import TableOptions
-from treecompile.tables.table import Table
+from treecompile.tables.table import Expected, Table
 from treecompile.wording import listed_names, quoted
 
 
@@ -18,6 +18,13 @@ class Roles:
     label_reason: str
     categorical: set[int]
     numeric: set[int]
+
+
+def expected_columns(label: object, options: TableOptions) -> Expected:
+    """The columns that the user named, by which a header can be recognised."""
+    named = (options.features, options.ignore, options.categorical, options.numeric)
+    names = {name for group in named for name in group or ()}
+    return Expected(names | {label} if isinstance(label, str) else names)
 
 
 def assign_roles(table: Table, label: object, options: TableOptions) -> Roles:

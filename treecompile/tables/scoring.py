@@ -10,10 +10,11 @@ from msgspec import structs
 
 from treecompile.ir import Feature, Kind, Label, Tree, TreecompileError
 from treecompile.ir.features import TRUTH_VALUES
-from treecompile.tables.cells import Cells, Coded, as_series, coded
+from treecompile.tables.cells import CellError, Cells, Coded, as_series, coded
 from treecompile.tables.dataset import MISSING, Column
 from treecompile.tables.encoding import Encoder, meant_texts, notation_of
-from treecompile.tables.labels import Labels
+from treecompile.tables.frames import label_cells
+from treecompile.tables.labels import Labels, require_label_each
 from treecompile.tables.matching import match_features, trained_places
 from treecompile.tables.notations import Notation, Readings
 from treecompile.tables.options import DEFAULT_OPTIONS, TableOptions
@@ -37,28 +38,38 @@ def read_batches(
     tree: Tree,
     options: TableOptions = DEFAULT_OPTIONS,
     keep: Sequence[str] = (),
-    label: str | bool | None = None,
+    label: object = None,
+    tested: Sequence[int] | None = None,
 ) -> Iterator[Batch]:
-    """At least one batch. `label` names the true labels' column; `True` means the model's own."""
+    """At least one batch, of the `tested` features or else those that the tree tests.
+
+    `label` is the true labels, their column's name, or `True` for the model's own column.
+    """
     keep = [keep] if isinstance(keep, str) else keep
     label_name = label if isinstance(label, str) else tree.label
     names = [*tree.features, *keep, *filter(None, [label_name])]
     table = open_table(data, options, Expected(names, tree.schema, bool(trained_places(tree))))
     positions = match_features(table, tree, partial(_holds_classes, table, tree))
-    encoders = _encoders(table, tree.schema, tree.tested, positions, options)
+    encoders = _encoders(table, tree.schema, tested or tree.tested, positions, options)
     kept = list(dict.fromkeys(table.find(name, "--keep") for name in keep))
-    label_at = [_label_position(table, label_name, positions)] if label else []
+    in_table = label is True or isinstance(label, str)
+    label_at = [_label_position(table, label_name, positions)] if in_table else []
+    given = None if in_table or label is None else _given_labels(tree, options, label)
 
-    notes = tuple(table.notes)
+    notes, rows = tuple(table.notes), 0
     for chunk in table.chunks([*(positions[index] for index in encoders), *kept, *label_at]):
         columns = {
             index: table.read(chunk, positions[index], encoder)
             for index, encoder in encoders.items()
         }
         frame = {table.names[at]: table.read(chunk, at, as_series) for at in kept}
-        labels = (
-            table.read(chunk, label_at[0], partial(_true_labels, tree, options)) if label else None
-        )
+        start, rows, labels = rows, rows + len(chunk.places), None
+        if in_table:
+            labels = table.read(chunk, label_at[0], partial(_true_labels, tree, options))
+        elif given is not None:
+            if rows > len(given.codes):
+                continue
+            labels = Labels(given.classes, given.codes[start:rows])
         yield Batch(
             len(chunk.places),
             columns,
@@ -67,6 +78,8 @@ def read_batches(
             notes + chunk.notes,
         )
         notes = ()
+    if given is not None:
+        require_label_each(table.source, rows, len(given.codes))
 
 
 def encode_frame(
@@ -147,6 +160,13 @@ def _holds_classes(table: Table, tree: Tree, at: int) -> bool:
     return bool(
         np.count_nonzero(codes >= len(tree.classes)) <= np.count_nonzero(codes != MISSING) / 4
     )
+
+
+def _given_labels(tree: Tree, options: TableOptions, labels: object) -> Labels:
+    try:
+        return _true_labels(tree, options, label_cells(labels))
+    except CellError as error:
+        raise TreecompileError(f"The true labels: {error}") from error
 
 
 def _true_labels(tree: Tree, options: TableOptions, cells: Cells) -> Labels:
