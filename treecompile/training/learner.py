@@ -1,7 +1,7 @@
 """Grows and prunes a tree on some of a table's rows."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from itertools import chain
 from typing import NamedTuple
 
@@ -79,12 +79,14 @@ def _try(
     nursery: Nursery, folds: list[Fold], rules: Rules, recipe: Recipe, settings: Settings
 ) -> Floats:
     table = nursery.table
-    forest = nursery.grow([training for training, _ in folds], rules)
 
-    def score(fold: int) -> Floats:
-        draft, rows = forest.subtree(fold), folds[fold][1]
+    def score(draft: Draft, rows: Ints) -> Floats:
         leaves = find_leaves(draft.routes, table.values, rows)
         held = HeldOut(leaves, table.labels[rows], table.weigh(rows), np.ones_like(rows))
         return try_prunings(draft, held, recipe.prunings, table.unit, settings.max_leaves)
 
-    return np.array([score(fold) for fold in range(len(folds))])
+    def try_batch(batch: Sequence[Fold]) -> list[Floats]:
+        forest = nursery.grow([training for training, _ in batch], rules)
+        return [score(forest.subtree(root), held) for root, (_, held) in enumerate(batch)]
+
+    return np.concatenate(nursery.in_batches(try_batch, folds, [len(rows) for rows, _ in folds]))

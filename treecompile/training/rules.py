@@ -41,7 +41,7 @@ class Rules:
         """The feature that each node splits on, or `NO_SPLIT`. Ties go to the earlier column."""
         weight = totals.sum(axis=1)
         merit = found[GAIN]
-        if self.cut_charge or self.free_categories < math.inf:
+        if self.cut_charge or (self.free_categories < math.inf and not ordered.all()):
             merit = merit - self._charge(found[CHOICES], ordered, totals) * (weight / sizes)
         tie = ROUNDING * weight
         if self.strict:
@@ -82,4 +82,4 @@ def _gain_ratio(gain: Floats, spread: Floats, ordered: Flags, weight: Ints) -> F
     counted = useful | (np.isfinite(gain) & ~ordered[:, None])
     average = np.where(counted, gain, 0).sum(axis=0) / np.maximum(counted.sum(axis=0), 1)
     eligible = useful & (gain >= average - 1e-3 * weight)
-    return np.divide(gain, spread, out=np.full_like(gain, -np.inf), where=eligible)  # type: ignore[no-any-return]
+    return np.divide(gain, spread, out=np.full_like(gain, -np.inf), where=eligible)

@@ -1,6 +1,6 @@
 """Grows trees on a table in memory, giving each node the source that suits its size."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Sequence
 from functools import cached_property
 
 import numpy as np
@@ -13,7 +13,7 @@ from treecompile.training.growth.sorted_rows import SortedRows
 from treecompile.training.rules import Rules
 from treecompile.training.search.splitter import Splitter
 from treecompile.training.table import Table
-from treecompile.workers import Workers
+from treecompile.workers import Item, Result, Workers
 
 # A node of up to this many rows always gets the exact best split.
 EXACT_ROWS = 100_000
@@ -67,10 +67,26 @@ class Nursery:
                 source, self._leaves(parts), np.array(levels), skips=passed
             )
 
-        batches = list(self._batches(waiting))
-        largest = max((len(rows) for _, rows, _ in waiting), default=0) * len(self.table.values)
-        share = len(batches) >= self.workers.threads and largest <= _SIDE_BY_SIDE_CELLS
-        return graft(leaves, grafts + self.workers.map(finish, batches, share))
+        waiting.sort(key=lambda item: -len(item[1]))
+        grafts += self.in_batches(finish, waiting, [len(rows) for _, rows, _ in waiting])
+        return graft(leaves, grafts)
+
+    def in_batches(
+        self, work: Callable[[Sequence[Item]], Result], items: Sequence[Item], rows: Sequence[int]
+    ) -> list[Result]:
+        """Works on runs of the items, which have these numbers of rows, in order."""
+        width = len(self.table.values) + self.table.classes
+        room = min(EXACT_ROWS, _BATCH_CELLS // width)
+        batches: list[list[Item]] = []
+        filled = room
+        for item, size in zip(items, rows, strict=True):
+            if filled + size > room:
+                batches.append([])
+                filled = 0
+            batches[-1].append(item)
+            filled += size
+        small = max(rows, default=0) * width <= _SIDE_BY_SIDE_CELLS
+        return self.workers.map(work, batches, small and len(batches) >= self.workers.threads)
 
     @cached_property
     def _bins(self) -> Bins | None:
@@ -82,18 +98,3 @@ class Nursery:
     def _leaves(self, parts: Sequence[Ints]) -> Draft:
         groups = np.repeat(np.arange(len(parts)), list(map(len, parts)))
         return Draft.of_leaves(*self.table.tally(np.concatenate(parts), groups, len(parts)))
-
-    def _batches(
-        self, waiting: list[tuple[int, Ints, int]]
-    ) -> Iterator[list[tuple[int, Ints, int]]]:
-        room = min(EXACT_ROWS, _BATCH_CELLS // max(1, len(self.table.values)))
-        batch: list[tuple[int, Ints, int]] = []
-        size = 0
-        for item in sorted(waiting, key=lambda item: -len(item[1])):
-            if batch and size + len(item[1]) > room:
-                yield batch
-                batch, size = [], 0
-            batch.append(item)
-            size += len(item[1])
-        if batch:
-            yield batch

@@ -1,6 +1,6 @@
 """The exact source: every row of every node, in order by every feature."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -32,14 +32,9 @@ class SortedRows:
         # Ordered features are stored first, so that a group is one kind and one block of memory.
         self._features = np.argsort(~table.ordered, kind="stable")
         self._stored_at = np.argsort(self._features)
-        labels = table.labels[self._rows]
-
-        def sort(group: Ints, ordered: bool) -> None:
-            out = self._entries[group[0] : group[-1] + 1]
-            features = self._features[group]
-            sort_entries(table.values, features, self._rows, self._starts, labels, not ordered, out)
-
-        self._arrange: Callable[[Ints, bool], None] = sort
+        self._labels = table.labels[self._rows]
+        # How the last split moves the entries. Each group does so just before it is searched.
+        self._moves: tuple[Ints, Ints, Ints] | None = None
 
     def score(self, totals: Ints, sizes: Ints, leeway: Floats) -> Floats:
         features, stride = self._entries.shape
@@ -58,17 +53,24 @@ class SortedRows:
         found = nothing_found(features, len(sizes))
 
         def search(group: Ints) -> None:
-            ordered = bool(self._table.ordered[self._features[group[0]]])
-            self._arrange(group, ordered)
+            columns = self._features[group]
+            ordered = bool(self._table.ordered[columns[0]])
+            if self._moves is None:
+                values, out = self._table.values, self._entries[group[0] : group[-1] + 1]
+                sort_entries(
+                    values, columns, self._rows, self._starts, self._labels, not ordered, out
+                )
+            else:
+                partition(self._entries, group, *self._moves, self._starts)
             self.splitter.score(level, group, ordered, found)
 
         size = int(self._starts[-1])
         self._workers.map(search, self._groups(size), share=size * features > _GROUP_ENTRIES)
-        self._level = level
-        return found[:, self._stored_at]
+        self._level = level._replace(begins=begins[:1].copy(), ends=level.ends[:1].copy())
+        return found if (np.diff(self._stored_at) > 0).all() else found[:, self._stored_at]
 
     def split(self, chosen: Ints) -> Draft:
-        begins = self._level.begins[self._stored_at[chosen], np.arange(len(chosen))][None]
+        begins = self._level.begins + self._stored_at[chosen] * self._entries.shape[1]
         level = self._level._replace(begins=begins, ends=begins + self._level.sizes)
         self._children.fill(0)
         return self.splitter.split(level, chosen, self._children, self._value_of)
@@ -76,14 +78,9 @@ class SortedRows:
     def descend(self, step: Draft, frontier: Ints) -> None:
         slot_of = np.full(len(step.nodes), len(frontier), np.int32)
         slot_of[frontier] = np.arange(len(frontier))
-        slots, before = slot_of.take(self._children), self._starts
-        firsts = np.searchsorted(
-            frontier, np.append(step.nodes["first"][: len(before) - 1], len(slot_of))
-        )
-        after = self._starts = np.append(0, np.cumsum(step.counts[frontier].sum(axis=1)))
-        self._arrange = lambda group, _: partition(
-            self._entries, group, before, firsts, slots, after
-        )
+        firsts = np.append(step.nodes["first"][: len(self._starts) - 1], len(slot_of))
+        self._moves = self._starts, np.searchsorted(frontier, firsts), slot_of.take(self._children)
+        self._starts = np.append(0, np.cumsum(step.counts[frontier].sum(axis=1)))
 
     def _value_of(self, features: Ints, rows: Ints) -> Floats:
         return np.asarray(self._table.values[features, self._rows[rows]])

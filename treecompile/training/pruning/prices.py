@@ -57,4 +57,4 @@ class ErrorBased:
         limit = rows * (rate + z * z / (2 * rows) + z * root) / (1 + z * z / rows)
         # The normal approximation fails below one error, so draw a line to the limit for none.
         flawless = rows * (1 - self.confidence ** (1 / rows))
-        return np.where(errors < 1, flawless + errors * (limit - flawless), limit)
+        return np.asarray(np.where(errors < 1, flawless + errors * (limit - flawless), limit))

@@ -71,7 +71,8 @@ def _prune_level(
 
 def _narrow_gaps(table: Table, rows: Ints, draft: Draft) -> Draft:
     """Rows that a raised subtree took over may lie in its gaps, where no cut may pass them."""
-    gaps, at = draft.gaps.copy(), np.zeros(len(rows), np.int32)
+    gaps = draft.gaps.copy()
+    at: Ints = np.zeros(len(rows), np.int32)
     for depth in range(int(draft.depths.max())):
         rows, at = rows[draft.splits[at]], at[draft.splits[at]]
         values = table.values[draft.nodes["feature"][at], rows]

@@ -86,7 +86,7 @@ class Splitter:
 
 def middle(gaps: Floats) -> Floats:
     """A value in each gap that is below its upper end."""
-    low, high = gaps.T
+    low, high = gaps[:, 0], gaps[:, 1]
     with np.errstate(invalid="ignore"):
         halfway = low / 2 + high / 2
     return np.where((low <= halfway) & (halfway < high), halfway, low)
