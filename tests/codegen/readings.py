@@ -18,6 +18,7 @@ MUST_READ = {
     "timestamp": [*_BLANKS, *_MOMENTS],
     "utc": [*_BLANKS, *_MOMENTS, "2024-03-01T12:00:01Z", "2024-03-01T11:00:00+00:00"],
     "truth": [*_BLANKS, "true", " False", "TRUE"],
+    "declared_truth": [*_BLANKS, "true", "false", "0"],
     "text": [*_BLANKS, *_WORDS],
 }
 CELLS = [
@@ -66,6 +67,7 @@ def one_column_trees():
         ordered(Feature("timestamp", Kind.TIMESTAMP), _NOON),
         ordered(Feature("utc", Kind.TIMESTAMP, utc=True), _NOON - 1),
         build([Feature("truth", Kind.TRUTH, TRUTH_VALUES)], truth),
+        build([Feature("declared_truth", Kind.TRUTH, TRUTH_VALUES, missing=("0",))], truth),
         build([text("text", values, missing=("unknown",))], presence(0, colours, NO)),
     ]
     return {tree.features[0]: tree for tree in trees}

@@ -87,7 +87,7 @@ def everything():
         Feature("day", Kind.DATE, missing=("1970-01-01", "9999-12-31")),
         Feature("local time", Kind.TIMESTAMP),
         Feature("instant", Kind.TIMESTAMP, utc=True),
-        Feature("flag", Kind.TRUTH, TRUTH_VALUES, (("TRUE", "true"),)),
+        Feature("flag", Kind.TRUTH, TRUTH_VALUES, (("TRUE", "true"),), missing=("0",)),
         text("code", ["0", "1", "2"]),
         text("gene", ["AA", "Aa", "aa", "wild type"], missing=("?",)),
         text("town", towns),

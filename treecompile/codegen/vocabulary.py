@@ -47,6 +47,11 @@ class Vocabulary:
         texts = ["nan", "NaN"] if value is None else [f"{value}.0"] * value.lstrip("-").isdigit()
         return [text for text in texts if text not in self._spellings]
 
+    def as_words(self, truth: str) -> list[str]:
+        """How a column of booleans or integers prints a truth value, unless that means missing."""
+        digit = "1" if truth == "true" else "0"
+        return [truth] if digit in self.feature.missing else [truth, digit]
+
     @cached_property
     def _coded(self) -> bool:
         return all(as_number(value) is not None for value in self.feature.values)

@@ -13,8 +13,6 @@ from treecompile.codegen.targets.dialects import DIALECTS
 from treecompile.ir import Kind, Label, Leaf, Tree, TreecompileError
 from treecompile.ir.features import MISSING_MARKERS, TRUTH_VALUES
 
-# A boolean, an integer or text, once it is text in lower case.
-_TRUTH_WORDS = {"false": ("false", "0"), "true": ("true", "1")}
 # Stands for a line break in a column's name until the end, so that nothing indents after it.
 _LINE_BREAK = "\0"
 
@@ -144,7 +142,7 @@ class Sql(Target):
         if vocabulary.feature.kind is Kind.TRUTH:
             # Whatever is neither true nor false is missing.
             values = [value for value in TRUTH_VALUES if (value in test.values) != test.missing]
-            texts = [word for value in values for word in _TRUTH_WORDS[value]]
+            texts = [word for value in values for word in vocabulary.as_words(value)]
             negated ^= test.missing
         else:
             codes = [*test.values, *[None] * test.missing]
