@@ -4,6 +4,7 @@ import math
 import re
 from itertools import product
 
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from msgspec.structs import replace
@@ -73,6 +74,37 @@ def test_each_edit_to_the_tree_is_caught(target):
         report = report_on(SLY, target, source)
         # A mismatch, since a file that no longer builds would prove nothing about the probes.
         assert report.mismatches, source
+
+
+ADDED = {
+    "python": ('if x == 1234.5 and c == "vip":', "if spare is not None and spare < -40:"),
+    "javascript": ('if (x === 1234.5 && c === "vip")', "if (spare !== null && spare < -40)"),
+    "c": ("if (row->x == 1234.5 && row->c == MODEL_C_Q)", "if (row->spare < -40)"),
+    "java": ('if (row.x == 1234.5 && "vip".equals(row.c))', "if (row.spare < -40)"),
+    "sqlite": ("WHEN x = 1234.5 AND c = 'vip' THEN",),
+}
+
+
+@pytest.mark.parametrize("target", ADDED)
+def test_a_test_added_by_hand_is_caught(target):
+    tree = replace(SLY, schema=(*SLY.schema, number("spare")))
+    source = source_for(tree, target)
+    start = TESTS.search(source).start()
+    answer = {"python": 'return "yes"', "c": "return MODEL_CLASS_YES;", "sqlite": "'yes'"}
+    for test in ADDED[target]:
+        line = f"    {test} " + answer.get(target, 'return "yes";')
+        edited = f"{source[:start]}\n{line}\n{source[start:]}"
+        assert report_on(tree, target, edited).mismatches, edited
+
+
+@pytest.mark.parametrize("target", ["python", "javascript", "c", "java", "sqlite", "duckdb"])
+def test_a_reformatted_file_still_agrees(target):
+    tree = samples.everything()
+    source = source_for(tree, target)
+    edited = re.sub(r"(?m)^( *(?:\} else )?(?:if|elif|WHEN)) ", r"\1  ", source)
+    report = report_on(tree, target, edited)
+    assert report.ok, str(report)
+    assert report.probes > report_on(tree, target, source).probes
 
 
 @every_target

@@ -31,7 +31,7 @@ def test_a_mismatch_shows_the_row_and_both_answers():
 
 
 def test_real_rows_find_what_no_probe_could():
-    source = emit(TREE).replace("income <= 2500.1", "income <= 2500.1 and income != 77")
+    source = emit(TREE).replace("income <= 2500.1", "income <= 2500.1 and income / 7 != 11")
     assert report_on(TREE, "python", source).ok
     assert not report_on(TREE, "python", source, [["good", 77.0, "rural", None, None, None]]).ok
 

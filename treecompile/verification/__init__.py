@@ -8,6 +8,7 @@ from treecompile.codegen import language_for, target_for
 from treecompile.files import read_whole
 from treecompile.interpreter import Value
 from treecompile.ir import Tree
+from treecompile.verification.additions import probes_for_additions
 from treecompile.verification.cases import Probe
 from treecompile.verification.probes import probes_for
 from treecompile.verification.report import Mismatch, Report, compare
@@ -30,7 +31,7 @@ def verify(
     """
     path = Path(path)
     language = language or language_for(path)
-    target_for(language)
+    target = target_for(language)
     module = import_module(f"treecompile.verification.runners.{language}")
     try:
         text = read_whole(path).decode("utf-8-sig") if source is None else source
@@ -42,7 +43,8 @@ def verify(
     try:
         runner: Runner = module.RUNNER(tree, text, path)
         name = runner.name
-        probes = probes_for(tree, proba=runner.proba)
+        probes = probes_for(tree, proba=runner.options.proba)
+        probes += probes_for_additions(tree, text, target(tree, runner.options).render(), probes)
         mismatches = compare(tree, runner.run(probes + real))
     except Broken as error:
         return Report(name, len(probes), len(real), failure=str(error))

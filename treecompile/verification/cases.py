@@ -80,6 +80,12 @@ def static_forms(vocabulary: Vocabulary, value: Value) -> list[object]:
     return [text] if "T" in text else [f"{text}T00:00:00", text]
 
 
+def is_writable(vocabulary: Vocabulary, value: float) -> bool:
+    """Whether the file can be handed this value as itself, which 0 under `--missing 0` cannot."""
+    cells = static_forms(vocabulary, value)
+    return all(read_value(vocabulary.feature, cell) is not None for cell in cells)
+
+
 def dynamic_forms(vocabulary: Vocabulary, value: Value) -> list[object]:
     """For a language in which an argument may be of any type."""
     forms = static_forms(vocabulary, value)

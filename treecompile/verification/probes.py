@@ -8,7 +8,7 @@ from collections.abc import Hashable, Iterable, Iterator
 from itertools import count
 
 from treecompile.codegen.vocabulary import Vocabulary
-from treecompile.interpreter import Value, read_value
+from treecompile.interpreter import Value
 from treecompile.ir import Feature, Leaf, Match, Split, Threshold, Tree
 from treecompile.ir.features import fold
 from treecompile.passes import Answer, answer_of, simplify
@@ -21,7 +21,7 @@ from treecompile.passes.regions import (
     divide,
     only_missing,
 )
-from treecompile.verification.cases import Probe, static_forms
+from treecompile.verification.cases import Probe, is_writable
 
 # A search gives up after this many nodes. It takes two subtrees that nearly always agree.
 _PATIENCE = 5_000
@@ -132,7 +132,8 @@ class _Prober:
         if isinstance(region, Interval):
             value = min(max(aim, region.low), region.high)
             step = region.after if value < region.high else region.before
-            while _declared_missing(self.tree.schema[feature], value):
+            column = self.tree.schema[feature]
+            while column.missing and not is_writable(Vocabulary(column), value):
                 value = step(value)
             return value
         return self.unseen[feature] if region.inverted else min(region.values)
@@ -144,14 +145,6 @@ def _only(region: Region, value: Value) -> Region:
     if isinstance(value, str):
         return Categories(frozenset((value,)), False, False)
     return Interval(value, value, False, isinstance(region, Interval) and region.whole)
-
-
-def _declared_missing(feature: Feature, value: float) -> bool:
-    """Such a value, say 0 under `--missing 0`, cannot be handed to the file as itself."""
-    if not feature.missing:
-        return False
-    cells = static_forms(Vocabulary(feature), value)
-    return any(read_value(feature, cell) is None for cell in cells)
 
 
 def _rivals(node: Split, branch: int) -> list[int]:

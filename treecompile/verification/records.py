@@ -12,15 +12,14 @@ from treecompile.verification.cases import Case
 from treecompile.verification.runner import Outcome, Raised, last_lines
 
 
-def harness(template: str, code: Records, feed: str) -> str:
-    longest = max(map(len, feed.splitlines()))
-    return environment().get_template(template).render(code=code, tree=code.tree, longest=longest)
-
-
-def feed_for(tree: Tree, cases: Sequence[Case]) -> str:
-    """A line for each case, with a word for each tested feature."""
-    tested = tree.tested
-    return "".join("".join([_word(case.cells[f]) for f in tested]) + "\n" for case in cases)
+def harness(template: str, code: Records, cases: Sequence[Case]) -> tuple[str, str]:
+    """A program and its input: a line for each case, with a word for each feature in play."""
+    columns = enumerate(zip(*(case.values for case in cases), strict=True))
+    given = {feature for feature, values in columns if values.count(None) < len(values)}
+    fed = sorted(given.union(code.tree.tested))
+    lines = ["".join([_word(case.cells[feature]) for feature in fed]) for case in cases]
+    context = {"tree": code.tree, "features_fed": fed, "longest": max(map(len, lines))}
+    return environment().get_template(template).render(context, code=code), "\n".join([*lines, ""])
 
 
 def _word(cell: object) -> str:

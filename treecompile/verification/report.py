@@ -61,7 +61,7 @@ class Report(NamedTuple):
 def compare(tree: Tree, outcomes: Iterable[Outcome]) -> tuple[Mismatch, ...]:
     leaves: dict[tuple[Value, ...], Leaf] = {}
     mismatches = []
-    tested = tree.tested
+    tested = set(tree.tested)
     for door, purpose, case, actual in outcomes:
         leaf = leaves.get(case.values)
         if leaf is None:
@@ -77,6 +77,7 @@ def compare(tree: Tree, outcomes: Iterable[Outcome]) -> tuple[Mismatch, ...]:
                 continue
         # Types count: 1 is neither True nor 1.0.
         if type(actual) is not type(expected) or actual != expected:
-            row = {tree.schema[feature].name: case.cells[feature] for feature in tested}
+            shown = [f for f, value in enumerate(case.values) if f in tested or value is not None]
+            row = {tree.schema[feature].name: case.cells[feature] for feature in shown}
             mismatches.append(Mismatch(row, door, expected, actual))
     return tuple(mismatches)

@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Literal, NamedTuple
 
-from treecompile.codegen.target import Purpose
+from treecompile.codegen.target import Options, Purpose
 from treecompile.ir import Tree, TreecompileError
 from treecompile.verification.cases import Case, Probe
 
@@ -45,7 +45,8 @@ class Runner(ABC):
     """Making one finds the toolchain and reads the file's options, but runs nothing."""
 
     name: str
-    proba: bool
+    # Those with which the file was generated.
+    options: Options
 
     def __init__(self, tree: Tree, source: str, path: Path) -> None:
         self.tree = tree

@@ -10,7 +10,7 @@ from treecompile.codegen.target import Options
 from treecompile.codegen.targets.c import C
 from treecompile.ir import Tree
 from treecompile.verification.cases import Probe, cases, static_forms
-from treecompile.verification.records import feed_for, harness, outcomes
+from treecompile.verification.records import harness, outcomes
 from treecompile.verification.runner import (
     Broken,
     Outcome,
@@ -33,19 +33,18 @@ class CRunner(Runner):
         found = re.search(r"^static inline \w+ (\w+)_classify\(const", source, re.MULTILINE)
         if found is None:
             raise Broken("it has no function NAME_classify.")
-        self._prefix = found[1]
-        self.proba = f"*{self._prefix}_classify_proba(const" in source
+        self.options = Options(found[1], f"*{found[1]}_classify_proba(const" in source)
 
     def run(self, probes: Sequence[Probe]) -> Iterator[Outcome]:
         asked = cases(self.tree, probes, static_forms)
-        feed = feed_for(self.tree, asked)
-        code = C(self.tree, Options(self._prefix, self.proba))
-        files = {"model.h": self.source, "harness.c": harness("c/harness.c.jinja", code, feed)}
+        code = C(self.tree, self.options)
+        program, feed = harness("c/harness.c.jinja", code, asked)
+        files = {"model.h": self.source, "harness.c": program}
         with scratch_folder(files) as folder:
             strict = ["-std=c99", "-Werror=implicit-function-declaration", "-Werror=return-type"]
             execute([*self._compiler, *strict, "harness.c", "-o", "harness.exe"], folder)
             printed = execute([folder / "harness.exe"], folder, feed)
-        doors = (f"{self._prefix}_classify", f"{self._prefix}_classify_proba")
+        doors = (f"{self.options.name}_classify", f"{self.options.name}_classify_proba")
         return outcomes(self.tree, asked, printed, doors)
 
 

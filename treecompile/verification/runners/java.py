@@ -11,7 +11,7 @@ from treecompile.codegen.vocabulary import Vocabulary
 from treecompile.interpreter import Value
 from treecompile.ir import Kind, Tree, TreecompileError
 from treecompile.verification.cases import Probe, cases, static_forms
-from treecompile.verification.records import feed_for, harness, outcomes
+from treecompile.verification.records import harness, outcomes
 from treecompile.verification.runner import (
     Broken,
     Outcome,
@@ -40,8 +40,8 @@ class JavaRunner(Runner):
                 f"so call it {self._class}.java, not {path.name}."
             )
         package = re.search(r"^package (\S+);", source, re.MULTILINE)
-        self._package = package[1] if package else None
-        self.proba = bool(re.search(r"^ *public static \S+ Double> classifyProba\(", source, re.M))
+        proba = re.search(r"^ *public static \S+ Double> classifyProba\(", source, re.MULTILINE)
+        self.options = Options(self._class, bool(proba), package=package[1] if package else None)
         advice = "Running Java needs a JDK, version 8 or later: install one, or set JAVA_HOME."
         home = [Path(os.environ["JAVA_HOME"], "bin")] if os.environ.get("JAVA_HOME") else []
         self._javac, self._java = (
@@ -51,11 +51,11 @@ class JavaRunner(Runner):
 
     def run(self, probes: Sequence[Probe]) -> Iterator[Outcome]:
         asked = cases(self.tree, probes, _forms)
-        feed = feed_for(self.tree, asked)
-        code = Java(self.tree, Options(self._class, self.proba, package=self._package))
+        code = Java(self.tree, self.options)
+        program, feed = harness("java/Harness.java.jinja", code, asked)
         files = {
             f"{self._class}.java": self.source,
-            "Harness$.java": harness("java/Harness.java.jinja", code, feed),
+            "Harness$.java": program,
         }
         with scratch_folder(files) as folder:
             quick = [f"-J{flag}" for flag in _QUICK_START]

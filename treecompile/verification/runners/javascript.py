@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from treecompile.codegen.rendering import environment
+from treecompile.codegen.target import Options
 from treecompile.ir import Tree
 from treecompile.verification.cases import Probe
 from treecompile.verification.runner import (
@@ -29,11 +30,12 @@ class NodeRunner(Runner):
         self._node = find_program(
             ["node"], "Running JavaScript needs Node.js 16 or later: install it."
         )
-        self.proba = bool(re.search(r"^export function classifyProba\(", source, re.MULTILINE))
+        proba = re.search(r"^export function classifyProba\(", source, re.MULTILINE)
+        self.options = Options(proba=bool(proba))
 
     def run(self, probes: Sequence[Probe]) -> Iterator[Outcome]:
         tree = self.tree
-        script = Script("classify", "classifyRow", "classifyProba" if self.proba else None)
+        script = Script("classify", "classifyRow", "classifyProba" if self.options.proba else None)
         asked = list(errands(tree, probes, script))
         big = any(isinstance(label, int) and abs(label) > 2**53 for label in tree.classes)
         feed = {

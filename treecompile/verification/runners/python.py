@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
+from treecompile.codegen.target import Options
 from treecompile.ir import Tree
 from treecompile.verification.cases import Probe
 from treecompile.verification.runner import Broken, Outcome, Raised, Runner
@@ -17,7 +18,9 @@ class PythonRunner(Runner):
 
     def __init__(self, tree: Tree, source: str, path: Path) -> None:
         super().__init__(tree, source, path)
-        self.proba = self._defines("classify_proba")
+        self.options = Options(
+            proba=self._defines("classify_proba"), explain=self._defines("explain")
+        )
 
     def _defines(self, function: str) -> bool:
         return re.search(rf"^def {function}\(", self.source, re.MULTILINE) is not None
@@ -25,9 +28,9 @@ class PythonRunner(Runner):
     def run(self, probes: Sequence[Probe]) -> Iterator[Outcome]:
         module: dict[str, Any] = {"__name__": "generated"}
         script = Script("classify", "classify_row")
-        if self.proba:
+        if self.options.proba:
             script = script._replace(proba="classify_proba")
-        if self._defines("explain"):
+        if self.options.explain:
             script = script._replace(explain="explain")
         try:
             exec(compile(self.source, str(self.path), "exec", dont_inherit=True), module)

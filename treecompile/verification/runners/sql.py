@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from decimal import Decimal
 from pathlib import Path
 
+from treecompile.codegen.target import Options
 from treecompile.codegen.targets.dialects import DIALECTS
 from treecompile.codegen.vocabulary import Vocabulary
 from treecompile.interpreter import Value
@@ -25,13 +26,14 @@ class SqlRunner(Runner):
         self._dialect = DIALECTS[found[1]]
         self._engine = ENGINES[found[1]]()
         self.name = self._dialect.title
-        self.proba = bool(re.search(r"^-- Selects the label, and then", source, re.MULTILINE))
+        proba = re.search(r"^-- Selects the label, and then", source, re.MULTILINE)
+        self.options = Options(proba=bool(proba), dialect=found[1])
 
     def run(self, probes: Sequence[Probe]) -> Iterator[Outcome]:
         tree, dialect = self.tree, self._dialect
         asked = cases(tree, probes, self._forms)
         # Of two columns that the engine cannot tell apart, the file tests at most one.
-        needed = simplify(tree, proba=self.proba).tested
+        needed = simplify(tree, proba=self.options.proba).tested
         features = {
             dialect.identity(tree.schema[f].name): f for f in (*tree.tested, *needed)
         }.values()
@@ -45,7 +47,7 @@ class SqlRunner(Runner):
             raise Broken("it does not give one answer for each row.")
         for case, (label, *shares) in zip(asked, answers, strict=True):
             yield Outcome("the label", "label", case, self._label(label))
-            if self.proba or shares:
+            if self.options.proba or shares:
                 numbers = [float(s) if isinstance(s, Decimal | int) else s for s in shares]
                 given = dict(zip(tree.classes, numbers, strict=False))
                 yield Outcome("the probabilities", "proba", case, given)
@@ -67,8 +69,9 @@ class SqlRunner(Runner):
         elif feature.kind is Kind.TEXT and not isinstance(value, float):
             forms += vocabulary.as_doubles(value)
             forms += [f" {value} "] if value else []
-        elif feature.kind is Kind.TRUTH and value is not None:
-            forms.append("1" if value == "true" else "0")
+        elif feature.kind is Kind.TRUTH and isinstance(value, str):
+            forms += vocabulary.as_words(value)[1:]
+            forms += [value == "true"] if loose else []
         elif feature.kind is Kind.TIMESTAMP and value is not None:
             forms += [str(forms[0]).replace("T", " ")]
             forms = [f"{form}Z" for form in forms if ":" in str(form)] if feature.utc else forms
