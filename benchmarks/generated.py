@@ -4,7 +4,6 @@ Run: python -m benchmarks.generated FOLDER_OF_TABLES
 """
 
 import sys
-import time
 from functools import partial
 from pathlib import Path
 from statistics import geometric_mean
@@ -19,22 +18,12 @@ from sklearn.preprocessing import OneHotEncoder
 from sklearn.tree import DecisionTreeClassifier
 
 import treecompile
+from benchmarks.measuring import heading, race, row
 
 REPEATS = 15
 TABLES = ["iris.csv", "diabetes.csv", "segment.csv.gz", "credit-g.csv", "car.csv", "adult.csv.gz"]
 LEAVES, ROWS = 64, 5_000
 TARGETS = [("python", None), ("c", None), ("javascript", None), ("java", None), ("sql", "sqlite")]
-
-
-def best_seconds(*jobs, repeats=REPEATS):
-    """The jobs take turns, so that noise falls on all of them alike."""
-    best = [float("inf")] * len(jobs)
-    for _ in range(repeats):
-        for index, job in enumerate(jobs):
-            start = time.perf_counter()
-            job()
-            best[index] = min(best[index], time.perf_counter() - start)
-    return best
 
 
 def synthetic(leaves, rows, columns=20):
@@ -83,36 +72,41 @@ def compare(path):
     sample = frame.sample(ROWS, replace=True, random_state=0)
     records = list(sample.itertuples(index=False, name=None))
     texts = sample.astype(str).to_dict("records")
-    encoded = [tuple(map(float, encode(row))) for row in texts]
-    jobs = [
-        lambda: [classify(*record) for record in records],
-        lambda: [classes[(s := score(row)).index(max(s))] for row in encoded],
-        lambda: [classify_row(row) for row in texts],
-        lambda: [classes[(s := score(encode(row))).index(max(s))] for row in texts],
-    ]
-    assert jobs[0]() == jobs[2]() == fitted.predict(encoded).tolist()
-    return tree.leaf_count, [seconds / ROWS * 1e9 for seconds in best_seconds(*jobs)]
+    encoded = [tuple(map(float, encode(text))) for text in texts]
+    jobs = {
+        "classify": lambda: [classify(*record) for record in records],
+        "m2cgen": lambda: [classes[(s := score(cells)).index(max(s))] for cells in encoded],
+        "classify_row": lambda: [classify_row(text) for text in texts],
+        "encoding": lambda: [classes[(s := score(encode(text))).index(max(s))] for text in texts],
+    }
+    seconds, labels = race(jobs, REPEATS)
+    assert labels["classify"] == labels["classify_row"] == fitted.predict(encoded).tolist()
+    return tree.leaf_count, [taken / ROWS * 1e9 for taken in seconds.values()]
+
+
+def pair(ours, theirs):
+    return f"{ours:.0f} ns", f"{theirs:.0f} ns", f"{theirs / ours:.1f}"
 
 
 def main(folder):
-    print("| Table | Leaves | `classify` | m2cgen | Speed-up ", end="")
-    print("| `classify_row` | m2cgen and encoding | Speed-up |")
-    print("| --- |" + " ---: |" * 7)
+    heading(
+        *("Table", "Leaves", "`classify`", "m2cgen", "Speed-up"),
+        *("`classify_row`", "m2cgen and encoding", "Speed-up"),
+    )
     fast, checked = [], []
     for name in TABLES:
-        leaves, (ours, theirs, row, encoding) = compare(folder / name)
+        leaves, (ours, theirs, checking, encoding) = compare(folder / name)
         fast.append(theirs / ours)
-        checked.append(encoding / row)
-        print(f"| {name} | {leaves} | {ours:.0f} ns | {theirs:.0f} ns | {fast[-1]:.1f} ", end="")
-        print(f"| {row:.0f} ns | {encoding:.0f} ns | {checked[-1]:.1f} |")
-    means = geometric_mean(fast), geometric_mean(checked)
-    print("| Geometric mean | | | | {:.1f} | | | {:.1f} |".format(*means))
+        checked.append(encoding / checking)
+        row(name, leaves, *pair(ours, theirs), *pair(checking, encoding))
+    means = [f"{geometric_mean(ratios):.1f}" for ratios in (fast, checked)]
+    row("Geometric mean", "", "", "", means[0], "", "", means[1])
 
     tree = treecompile.from_sklearn(synthetic(20_000, 0)[0])
-    print(f"\n| Language | Emitting {tree.leaf_count:,} leaves |\n| --- | ---: |")
-    for language, dialect in TARGETS:
-        job = partial(treecompile.emit, tree, language, dialect=dialect)
-        print(f"| {language} | {best_seconds(job, repeats=3)[0]:.2f} s |")
+    heading("Language", f"Emitting {tree.leaf_count:,} leaves")
+    jobs = {name: partial(treecompile.emit, tree, name, dialect=d) for name, d in TARGETS}
+    for language, seconds in race(jobs)[0].items():
+        row(language, f"{seconds:.2f} s")
 
 
 if __name__ == "__main__":

@@ -14,6 +14,7 @@ import m2cgen
 
 import treecompile
 from benchmarks.generated import synthetic
+from benchmarks.measuring import heading, row
 
 ROWS, COLUMNS, ROUNDS = 20_000, 20, 40
 
@@ -178,8 +179,8 @@ def filled(program, **more):
     return program
 
 
-def race(files, commands, rows, total):
-    """Each contender's nanoseconds a row."""
+def time_inside(files, commands, rows, total):
+    """Each contender's nanoseconds a row, by the program's own clock."""
     with tempfile.TemporaryDirectory() as folder:
         rows.tofile(Path(folder, "rows.bin"))
         for name, text in files.items():
@@ -199,18 +200,16 @@ def race(files, commands, rows, total):
 
 def main():
     sys.setrecursionlimit(20_000)
-    print("| Language | Nodes | Ours | m2cgen | Speed-up | emlearn | Our source | m2cgen's |")
-    print("| --- |" + " ---: |" * 7)
+    heading("Language", "Nodes", "Ours", "m2cgen", "Speed-up", "emlearn", "Our source", "m2cgen's")
     for leaves in (50, 500, 5_000):
         fitted, rows = synthetic(leaves, ROWS, COLUMNS)
         for language, files, commands in contests(fitted):
-            times = race(files, commands, rows, fitted.predict(rows).sum())
+            times = time_inside(files, commands, rows, fitted.predict(rows).sum())
             ours, theirs, eml = [*(f"{time:.1f} ns" for time in times), "", ""][:3]
             speed_up = f"{times[1] / times[0]:.1f}" if theirs else ""
             sizes = [f"{len(text) / 1000:,.0f} kB" for text in list(files.values())[:2]]
             cells = [language, f"{fitted.tree_.node_count:,}", ours, theirs or "does not compile"]
-            cells += [speed_up, eml, *sizes]
-            print(f"| {' | '.join(cells)} |", flush=True)
+            row(*cells, speed_up, eml, *sizes)
 
 
 if __name__ == "__main__":

@@ -1,9 +1,11 @@
 """Generated Spark SQL beside a pandas UDF around scikit-learn, for the same tree.
 
+Each query is planned anew and reads Parquet, so the time to add up the columns is a floor.
 Run: python -m benchmarks.generated_spark
 """
 
 import os
+import shutil
 import sys
 import tempfile
 import warnings
@@ -14,13 +16,16 @@ import pyspark.sql
 from pyspark.sql import functions
 
 import treecompile
-from benchmarks.generated import best_seconds, synthetic
+from benchmarks.generated import synthetic
+from benchmarks.measuring import heading, race, row
 from treecompile.verification.engines.embedded import local_spark
 
 SAMPLE, COPIES = 100_000, 20
 
 
-def total(frame, label):
+def total(frame, label, method_limit=65_535):
+    """The limit is Spark's default. At 8,000 it cuts up methods that the JVM would interpret."""
+    frame.sparkSession.conf.set("spark.sql.codegen.hugeMethodLimit", method_limit)
     return frame.select(functions.sum(label)).first()[0]
 
 
@@ -36,24 +41,31 @@ def main():
     warnings.simplefilter("ignore", FutureWarning)
     os.environ["PYSPARK_PYTHON"] = sys.executable
     spark = local_spark(pyspark.sql)
-    print("| Leaves | Spark SQL | pandas UDF | Speed-up |\n| ---: | ---: | ---: | ---: |")
-    for leaves in (16, 64, 500):
+    heading(
+        *("Leaves", "Spark SQL", "pandas UDF", "Speed-up"),
+        *("With `hugeMethodLimit` 8000", "Speed-up", "Adding up the columns"),
+    )
+    for leaves in (16, 500):
         fitted, rows = synthetic(leaves, SAMPLE)
         tree = treecompile.from_sklearn(fitted)
         with tempfile.TemporaryDirectory() as folder:
-            for copy in range(COPIES):
-                pd.DataFrame(rows, columns=tree.features).to_parquet(f"{folder}/{copy}.parquet")
+            pd.DataFrame(rows, columns=tree.features).to_parquet(f"{folder}/0.parquet")
+            for copy in range(1, COPIES):
+                shutil.copy(f"{folder}/0.parquet", f"{folder}/{copy}.parquet")
             frame = spark.read.parquet(folder)
             ours = functions.expr(treecompile.emit(tree, "sql", dialect="spark"))
-            labels = ours, pandas_udf(fitted)(*tree.features)
-            jobs = [partial(total, frame, label) for label in labels]
-            assert jobs[0]() == jobs[1]()
-            sql, udf = (
-                seconds / SAMPLE / COPIES * 1e9 for seconds in best_seconds(*jobs, repeats=2)
-            )
-        print(
-            f"| {leaves} | {sql:.0f} ns a row | {udf:.0f} ns a row | {udf / sql:.1f} |", flush=True
-        )
+            tested = " + ".join(tree.features[feature] for feature in tree.tested)
+            jobs = {
+                "sql": partial(total, frame, ours),
+                "udf": partial(total, frame, pandas_udf(fitted)(*tree.features)),
+                "limited": partial(total, frame, ours, 8_000),
+                "floor": partial(total, frame, functions.expr(tested)),
+            }
+            seconds, totals = race(jobs, patience=12)
+        assert totals["sql"] == totals["limited"] == totals["udf"]
+        each = {job: f"{taken / SAMPLE / COPIES * 1e9:.0f} ns" for job, taken in seconds.items()}
+        plain, limited = (f"{seconds['udf'] / seconds[job]:.1f}" for job in ("sql", "limited"))
+        row(leaves, each["sql"], each["udf"], plain, each["limited"], limited, each["floor"])
 
 
 if __name__ == "__main__":
