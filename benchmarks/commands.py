@@ -1,6 +1,6 @@
 """Whole processes, warm, beside the scripts that people write today.
 
-Run: python -m benchmarks.commands [TABLE ...], where each table has its label last.
+Run: python -m benchmarks.commands FOLDER, where the folder may hold `adult.csv.gz`.
 """
 
 import subprocess
@@ -52,19 +52,22 @@ def write_table(path, rows):
     return path
 
 
-def main(*tables):
+def main(tables):
     heading("Command", "Ours, s", "Peer, s", "Lead", "Peak MB, ours / peer")
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         code, model, pickled, out = (folder / n for n in ("m.py", "m.json", "m.pickle", "out.csv"))
         sizes = (200, 1_000_000)
         made = {f"{rows:,} × 21": write_table(folder / f"{rows}.csv", rows) for rows in sizes}
-        for title, table in ({Path(table).name: table for table in tables} | made).items():
+        for title, table in (
+            {path.name: path for path in Path(tables).glob("adult.*")} | made
+        ).items():
             ours = ["compile", table, "-o", code, "--model", model]
             compare(f"compile {title}", ours, [COMPILE, table, folder / "peer.py", pickled])
             ours = ["predict", model, table, "-o", out]
             compare(f"predict {title}", ours, [PREDICT, pickled, table, out])
-        table = write_table(folder / "more.csv", 3_000_000)
+        header, _, rows = table.read_bytes().partition(b"\n")
+        table.write_bytes(header + b"\n" + rows * 3)
         ours = ["predict", model, table, "-o", out]
         compare("predict 3,000,000 × 21", ours, [PREDICT, pickled, table, out])
 

@@ -24,19 +24,21 @@ def race(jobs, repeats=3, patience=6.0):
 
 
 @contextmanager
-def watching_memory(process):
-    """Gives a list whose last item becomes the peak resident size, sampled every 2 ms."""
-    peak, done = [process.memory_info().rss], threading.Event()
+def watching_memory(*pids, every=0.002):
+    """Gives each process's peak resident size in bytes, sampled until the block ends."""
+    processes = [psutil.Process(pid) for pid in pids]
+    peaks, done = dict.fromkeys(pids, 0), threading.Event()
 
     def watch():
-        with suppress(psutil.Error):
-            while not done.wait(0.002):
-                peak[-1] = max(peak[-1], process.memory_info().rss)
+        while not done.wait(every):
+            for process in processes:
+                with suppress(psutil.Error):
+                    peaks[process.pid] = max(peaks[process.pid], process.memory_info().rss)
 
     watcher = threading.Thread(target=watch)
     watcher.start()
     try:
-        yield peak
+        yield peaks
     finally:
         done.set()
         watcher.join()
@@ -44,10 +46,10 @@ def watching_memory(process):
 
 def peak_megabytes(command):
     child = subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
-    with watching_memory(psutil.Process(child.pid)) as peak:
+    with watching_memory(child.pid) as peaks:
         if child.wait():
             raise RuntimeError(f"{command} failed")
-    return peak[-1] / 1e6
+    return peaks[child.pid] / 1e6
 
 
 def heading(*names):

@@ -8,9 +8,7 @@ Each contender gets a new cluster, reads the same Parquet files, and may grow 4,
 import argparse
 import logging
 import tempfile
-import threading
 import time
-from contextlib import contextmanager
 from pathlib import Path
 
 import dask.dataframe as dd
@@ -21,6 +19,7 @@ import xgboost.dask
 from distributed import Client, LocalCluster
 
 import treecompile
+from benchmarks.measuring import heading, row, watching_memory
 
 FEATURES, PART_ROWS, LEAVES = 20, 500_000, 4096
 
@@ -54,25 +53,6 @@ def with_xgboost(client, files):
     return lambda frame: booster.inplace_predict(frame.drop("label").to_pandas()) > 0.5
 
 
-@contextmanager
-def peak_memory(pids):
-    """Each process's largest resident size, in bytes."""
-    peaks, done = dict.fromkeys(pids, 0), threading.Event()
-
-    def watch():
-        while not done.wait(0.05):
-            for pid in filter(psutil.pid_exists, pids):
-                peaks[pid] = max(peaks[pid], psutil.Process(pid).memory_info().rss)
-
-    watcher = threading.Thread(target=watch)
-    watcher.start()
-    try:
-        yield peaks
-    finally:
-        done.set()
-        watcher.join()
-
-
 def measure(name, train, limit, folder, options):
     cluster = LocalCluster(
         n_workers=options.workers,
@@ -87,7 +67,7 @@ def measure(name, train, limit, folder, options):
         # Leaves imports and compilation out of the timing.
         train(client, folder / "warm-up")
         own, workers = psutil.Process().pid, [each.pid for each in cluster.workers.values()]
-        with peak_memory([own, *workers]) as peaks:
+        with watching_memory(own, *workers, every=0.05) as peaks:
             start = time.perf_counter()
             predict = train(client, folder / "parts")
             seconds = time.perf_counter() - start
@@ -102,7 +82,7 @@ def measure(name, train, limit, folder, options):
         f"{max(peaks[pid] for pid in workers) / 1e6:,.0f}",
         f"{peaks[own] / 1e6:,.0f}",
     )
-    print(f"| {' | '.join(cells)} |", flush=True)
+    row(*cells)
 
 
 def main():
@@ -118,9 +98,9 @@ def main():
             for start in range(0, rows, step):
                 part = make_rows(min(step, rows - start), options.classes, seed=1 + start)
                 part.write_parquet(folder / name / f"{start}.parquet")
-        print(f"{options.rows:,} rows, {FEATURES} features, {options.workers} workers\n")
-        print("| Trainer | Worker limit | Seconds | Rows a second | Accuracy ", end="")
-        print("| Worker peak, MB | Client peak, MB |\n| --- | --- |" + " ---: |" * 5)
+        print(f"{options.rows:,} rows, {FEATURES} features, {options.workers} workers")
+        names = ("Trainer", "Worker limit", "Seconds", "Rows a second", "Accuracy")
+        heading(*names, "Worker peak, MB", "Client peak, MB")
         measure("treecompile, files", on_files, "1 GB", folder, options)
         measure("treecompile, Dask frame", on_frame, "1 GB", folder, options)
         # With more classes, XGBoost would grow a tree for each. It keeps the raw table in memory.

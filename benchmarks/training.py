@@ -51,8 +51,8 @@ def ours(frame, labels, depth, threads):
 def one_lightgbm_tree(frame, labels, depth, threads):
     parameters = {
         "objective": "l2",
-        "max_depth": depth or -1,
-        "num_leaves": 2**depth if depth else 131_072,
+        "max_depth": depth,
+        "num_leaves": 2**depth,
         "min_data_in_leaf": 1,
         "learning_rate": 1,
         "num_threads": threads,
@@ -103,13 +103,15 @@ def compare(shape, depth):
     learners = {"ours": ours, **PEERS}
     if shape.classes > 2:
         del learners["LightGBM"]  # It would grow a tree for each class.
+    if depth is None:
+        del learners["LightGBM"]  # It takes most of a minute to grow that many leaves.
     if shape.rows * shape.columns > SLOW_PEER_CELLS:
         del learners["YDF"], learners["scikit-learn"]
     training = (frame[: shape.rows].copy(), labels[: shape.rows], depth)
     slow = {}
     for threads in sorted({1, os.cpu_count()}):
         jobs = {name: partial(fit, *training, threads) for name, fit in learners.items()}
-        times, models = race(jobs, patience=3)
+        times, models = race(jobs, patience=1.5)
         slow |= times
         learners.pop("scikit-learn", None)  # It has one thread, so once is enough.
         fastest = min(slow.keys() - {"ours"}, key=slow.get)
@@ -133,7 +135,7 @@ def with_defaults(shape):
         "all": partial(treecompile.train, frame, labels),
         "peer": partial(scikit_learn, frame, labels, None, 1),
     }
-    times, _ = race(jobs, patience=3)
+    times, _ = race(jobs, patience=1.5)
     row(shape, *(f"{time:.3f}" for time in times.values()), f"{times['peer'] / times['all']:.1f}×")
 
 
@@ -143,9 +145,9 @@ def memory(index):
     frame, labels = shape.make()
     treecompile.train(frame[:110_000].iloc[:, :2], labels[:110_000], max_depth=2)
     before = psutil.Process().memory_info().rss
-    with watching_memory(psutil.Process()) as peak:
+    with watching_memory(os.getpid()) as peaks:
         treecompile.train(frame, labels)
-    table, more = shape.rows * shape.columns * 8, peak[-1] - before
+    table, more = shape.rows * shape.columns * 8, peaks[os.getpid()] - before
     row(shape, f"{table / 1e6:.0f}", f"{more / 1e6:.0f}", f"{more / table:.1f}×")
 
 

@@ -1,0 +1,27 @@
+"""Sets up an environment with the peers, and runs benchmarks in it. Each prints Markdown."""
+
+import argparse
+import os
+import subprocess
+import venv
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parent.parent
+ENVIRONMENT = ROOT / ".venv-benchmarks"
+WITH_TABLES = ("accuracy", "generated", "commands")
+OTHERS = ("training", "scoring", "reading", "generated_compiled", "generated_spark", "scale")
+
+parser = argparse.ArgumentParser("python -m benchmarks", description=__doc__)
+parser.add_argument("tables", type=Path, help="a folder of CSV tables, each with its label last")
+parser.add_argument("--only", nargs="+", choices=WITH_TABLES + OTHERS)
+options = parser.parse_args()
+
+if not ENVIRONMENT.exists():
+    venv.create(ENVIRONMENT, with_pip=True)
+python = ENVIRONMENT / ("Scripts" if os.name == "nt" else "bin") / "python"
+wanted = ["-e", ".[sklearn,dask,spark]", "-r", "benchmarks/requirements.txt"]
+subprocess.run([python, "-m", "pip", "install", "--quiet", *wanted], cwd=ROOT, check=True)
+for name in options.only or WITH_TABLES + OTHERS:
+    print(f"\n## {name}", flush=True)
+    folder = [options.tables.resolve()] * (name in WITH_TABLES)
+    subprocess.run([python, "-m", f"benchmarks.{name}", *folder], cwd=ROOT, check=True)
