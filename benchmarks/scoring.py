@@ -11,6 +11,7 @@ import pandas as pd
 import tl2cgen
 import treelite
 from skl2onnx import to_onnx
+from sklearn.ensemble import RandomForestClassifier
 from sklearn.tree import DecisionTreeClassifier
 
 import treecompile
@@ -48,8 +49,6 @@ def scorers(model, library, threads):
 
 def build_library(model, path):
     # Treelite imports forests only, so the tree goes in as a forest of one.
-    from sklearn.ensemble import RandomForestClassifier
-
     forest = RandomForestClassifier(1).fit(np.eye(2, model.n_features_in_), [0, 1])
     forest.estimators_ = [model]
     tl2cgen.export_lib(treelite.sklearn.import_model(forest), "gcc", path)

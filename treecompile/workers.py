@@ -17,7 +17,7 @@ class Workers:
         if threads is not None and threads < 1:
             raise TreecompileError(f"--threads must be 1 or more, not {threads}.")
         self.threads = threads or _usable_cores()
-        self._pool = ThreadPoolExecutor(self.threads)
+        self._pool: ThreadPoolExecutor | None = None
         self._owner = threading.get_ident()
         self._closed = False
 
@@ -26,7 +26,8 @@ class Workers:
 
     def __exit__(self, *_: object) -> None:
         self._closed = True
-        self._pool.shutdown(cancel_futures=True)
+        if self._pool:
+            self._pool.shutdown(cancel_futures=True)
 
     def map(
         self, work: Callable[[Item], Result], items: Sequence[Item], share: bool = True
@@ -40,6 +41,7 @@ class Workers:
             return work(item)
 
         if share and min(self.threads, len(items)) > 1 and threading.get_ident() == self._owner:
+            self._pool = self._pool or ThreadPoolExecutor(self.threads)
             return list(self._pool.map(run, items))
         return [run(item) for item in items]
 

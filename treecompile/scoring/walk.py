@@ -32,9 +32,9 @@ class Routes(NamedTuple):
 def lay_out(columns: Sequence[Column], rows: slice, values: Floats) -> None:
     """Copies some rows of each column to a row of `values`, with NaN for all that is missing."""
     for column, target in zip(columns, values, strict=True):
-        target[:] = column[rows]
-        if column.dtype != np.float64:
-            np.putmask(target, target == MISSING, np.nan)
+        target[:] = cells = column[rows]
+        if column.dtype != np.float64 and cells.min() <= MISSING:
+            np.putmask(target, cells == MISSING, np.nan)
 
 
 def find_leaves(routes: Routes, values: Floats, rows: Ints, roots: int | Ints = 0) -> Ints:
