@@ -15,8 +15,7 @@ def replacing(path: Path) -> Iterator[Path]:
     target = Path(os.path.realpath(path))
     scratch = target.with_name(f".{os.urandom(6).hex()}.tmp")
     try:
-        if target.exists() and not target.is_file():
-            raise TreecompileError(f"Cannot write {path}: it is not a regular file.")
+        require_writable(path)
         scratch.touch(exist_ok=False)
         if target.exists():
             shutil.copymode(target, scratch)
@@ -27,6 +26,22 @@ def replacing(path: Path) -> Iterator[Path]:
     finally:
         with suppress(OSError):
             scratch.unlink()
+
+
+def require_writable(path: Path) -> None:
+    folder = Path(os.path.realpath(path)).parent
+    if not folder.is_dir():
+        fault = "its folder does not exist"
+    elif path.exists() and not path.is_file():
+        fault = "it is not a regular file"
+    elif path.exists() and not os.access(path, os.W_OK):
+        # Renaming over it would work, but the protection is meant.
+        fault = "it is read-only"
+    elif not os.access(folder, os.W_OK):
+        fault = "its folder is read-only"
+    else:
+        return
+    raise TreecompileError(f"Cannot write {path}: {fault}.")
 
 
 def write_whole(path: Path, content: bytes) -> None:

@@ -1,4 +1,5 @@
 import csv
+import os
 import runpy
 from pathlib import Path
 
@@ -156,3 +157,11 @@ def test_column_options_take_commas_and_line_breaks(run, table):
     table('"net, monthly","two\nlines",x,y / 1,1,1,a / 2,2,2,b')
     out = run("compile t.csv --ignore", '"net, monthly",two\nlines').out
     assert 'FEATURES = ("x",)' in out
+
+
+def test_a_read_only_file_is_refused_before_training(refuse, monkeypatch):
+    Path("loans.py").write_text("old")
+    # Real permissions do not bind an administrator.
+    monkeypatch.setattr("os.access", lambda _, mode: mode != os.W_OK)
+    assert refuse("compile loans.csv -o loans.py").endswith("loans.py: it is read-only.\n")
+    assert Path("loans.py").read_text() == "old"

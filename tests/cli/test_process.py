@@ -57,10 +57,15 @@ def test_results_are_utf_8_in_any_locale(run, spawn, table):
     assert "狗" in process.communicate()[0].decode()
 
 
-def test_a_closed_pipe_is_quiet(spawn, model):
-    with spawn("show loans.json") as process:
+@pytest.mark.parametrize(
+    "line",
+    ["show loans.json", "predict loans.json loans.csv", "evaluate loans.json --test loans.csv"],
+)
+def test_a_closed_pipe_is_quiet_and_no_mismatch(spawn, model, line):
+    with spawn(line) as process:
         process.stdout.close()
-        assert process.stderr.read() == b""
+        assert b"Error" not in process.stderr.read()
+    assert process.returncode == 141
 
 
 @pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs /dev/full")

@@ -60,3 +60,8 @@ def test_it_points_out_a_clock_that_the_tree_leans_on(run, table):
 def test_it_doubts_the_label_of_a_tree_with_one_answer(run):
     assert "same answer" in run("train loans.csv --label Dependants --max-depth 0").err
     assert "same answer" not in run("train loans.csv").err
+
+
+def test_it_says_that_a_wildcard_is_only_a_value(run, table):
+    table("member,y / yes,a / no,b / Any,c")
+    assert "'Any' is a value like the others" in run("train t.csv").err

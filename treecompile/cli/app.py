@@ -20,6 +20,8 @@ from treecompile.cli.verify import verify
 from treecompile.ir import TreecompileError
 
 BAD_INPUT = 2
+# What a shell reports when a reader such as `head` stops a program.
+CLOSED_PIPE = 141
 
 app = typer.Typer(
     add_completion=False,
@@ -58,6 +60,11 @@ def main() -> None:
     try:
         try:
             app(prog_name="treecompile")
+        except SystemExit as stop:
+            # Typer and Rich exit with 1 on a closed pipe, which would mean a mismatch.
+            if isinstance(stop.__context__, BrokenPipeError):
+                raise stop.__context__ from None
+            raise
         finally:
             sys.stdout.flush()
     except TreecompileError as error:
@@ -66,8 +73,9 @@ def main() -> None:
         _fail("Out of memory. Use fewer rows or columns, or train on a cluster with --scheduler.")
     except OSError as error:
         abandon(sys.stdout)
-        if not isinstance(error, BrokenPipeError):
-            _fail(f"Cannot use {error.filename or 'standard output'}: {error.strerror or error}.")
+        if isinstance(error, BrokenPipeError):
+            sys.exit(CLOSED_PIPE)
+        _fail(f"Cannot use {error.filename or 'standard output'}: {error.strerror or error}.")
     except Exception as error:
         if sys.flags.dev_mode:
             raise

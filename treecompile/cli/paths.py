@@ -9,7 +9,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from treecompile.distributed import files_matching
-from treecompile.files import read_whole
+from treecompile.files import read_whole, require_writable
 from treecompile.ir import TreecompileError
 from treecompile.ir.json_format import from_json
 from treecompile.views.display import Tree
@@ -57,16 +57,11 @@ def check_paths(outputs: Iterable[Path | None], inputs: Iterable[str | Path | No
     places = set()
     for output in filter(None, outputs):
         place = Path(os.path.realpath(output))
-        if not place.parent.is_dir():
-            raise TreecompileError(f"Cannot write {output}: its folder does not exist.")
+        require_writable(output)
         if place in places or any(_is_same(place, source) for source in sources):
             raise TreecompileError(
                 f"Will not write over {output}, which this command also uses. Choose another name."
             )
-        if output.exists() and not output.is_file():
-            raise TreecompileError(f"Cannot write {output}: it is not a regular file.")
-        if not os.access(place.parent, os.W_OK):
-            raise TreecompileError(f"Cannot write {output}: its folder is read-only.")
         places.add(place)
 
 

@@ -6,9 +6,11 @@ from treecompile.evaluation.outcome import Outcome
 from treecompile.ir import Leaf, Tree
 from treecompile.ir.measures import pool
 from treecompile.views import words
-from treecompile.wording import counted, listed
+from treecompile.wording import counted, listed, quoted
 
 _READABLE_LEAVES = 200
+# How hand-kept decision tables say that a column does not matter.
+_WILDCARDS = ("*", "any")
 
 
 def summarize(outcome: Outcome) -> list[str]:
@@ -69,6 +71,12 @@ def _advice(outcome: Outcome, leaves: Sequence[Leaf]) -> list[str]:
         advice.append(f"{subject.format(listed(never))} never predicted.{hint}")
     if len(answered) == 1:
         advice.append("Every row gets the same answer. If the label is wrong, give --label.")
+    for feature in (tree.schema[index] for index in tree.tested):
+        if wildcards := [value for value in feature.values if value.lower() in _WILDCARDS]:
+            advice.append(
+                f"In {quoted(feature.name)}, {quoted(wildcards[0])} is a value like the others. "
+                "If it stands for every value, give each of them a row."
+            )
     if len(leaves) > _READABLE_LEAVES:
         is_auto = tree.origin is not None and tree.origin.algorithm == "auto"
         can_help = outcome.pruned and not (is_auto or outcome.exact_because)
