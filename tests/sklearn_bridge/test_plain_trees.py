@@ -133,3 +133,10 @@ def test_without_scikit_learn_the_message_names_the_extra():
     code = "import sys; sys.modules['sklearn'] = None; import treecompile.sklearn"
     result = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
     assert "`sklearn` extra" in result.stderr
+
+
+def test_a_scikit_learn_whose_rules_differ_is_refused(monkeypatch):
+    fitted = DecisionTreeClassifier().fit(*table(0))
+    monkeypatch.setattr("sklearn.__version__", "1.7.2")
+    with pytest.raises(TreecompileError, match="Upgrade"):
+        from_sklearn(fitted)

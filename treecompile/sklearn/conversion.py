@@ -1,9 +1,11 @@
 """A fitted scikit-learn tree, or a pipeline that ends in one, as a `Tree`."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from typing import Any
 
+import sklearn
 from sklearn.pipeline import Pipeline
 from sklearn.tree import DecisionTreeClassifier
 
@@ -55,6 +57,12 @@ def _flatten(name: str, step: Any) -> list[tuple[str, Any]]:
 
 
 def _check(classifier: Any) -> None:
+    # Before 1.8, encoders treated unknown categories otherwise, and trees missing values.
+    if tuple(map(int, re.findall(r"\d+", sklearn.__version__)[:2])) < (1, 8):
+        raise TreecompileError(
+            f"A tree from scikit-learn {sklearn.__version__} cannot be converted exactly. "
+            "Upgrade with pip install 'treecompile[sklearn]', and fit it again."
+        )
     name = type(classifier).__name__
     if not isinstance(classifier, DecisionTreeClassifier):
         inside = [f" Use its {a}." for a in ("best_estimator_", "tree_") if hasattr(classifier, a)]
