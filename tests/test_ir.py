@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tests.strategies import trees
-from treecompile.interpreter import interpret
+from treecompile import interpret, load
 from treecompile.ir import Feature, Kind, Leaf, Match, Threshold, Tree, TreecompileError
 from treecompile.ir.json_format import from_json, to_json
 from treecompile.ir.measures import importance, subtree_totals
@@ -109,3 +109,12 @@ def test_probabilities_share_one_imaginary_row():
 def test_importance_is_the_share_of_information_gained():
     # The root holds 8 × 0.8113 bits, and the match removes the last 4 of them.
     assert importance(TREE) == pytest.approx({"x": 2.4902 / 6.4902, "c": 4 / 6.4902}, abs=1e-4)
+
+
+def test_a_model_past_the_limits_is_refused_unread(tmp_path):
+    with pytest.raises(TreecompileError, match="5,000,000 nodes"):
+        Tree(TREE.schema, TREE.classes, (Leaf((1, 0)),) * 5_000_001)
+    with (tmp_path / "huge.json").open("wb") as file:
+        file.truncate(10**9 + 1)
+    with pytest.raises(TreecompileError, match="1 GB"):
+        load(tmp_path / "huge.json")

@@ -1,4 +1,4 @@
-"""Writes a file whole or not at all."""
+"""Reads and writes a file whole or not at all."""
 
 import os
 import shutil
@@ -7,6 +7,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from treecompile.ir import TreecompileError
+from treecompile.ir.json_format import MOST_BYTES
 
 
 @contextmanager
@@ -51,6 +52,8 @@ def write_whole(path: Path, content: bytes) -> None:
 
 def read_whole(path: Path) -> bytes:
     try:
+        if path.stat().st_size > MOST_BYTES:
+            raise TreecompileError(f"Cannot read {path}: it is over the limit of 1 GB.")
         return path.read_bytes()
     except OSError as error:
         raise TreecompileError(f"Cannot read {path}: {error.strerror or error}.") from error

@@ -149,6 +149,7 @@ def test_the_scale_of_equal_weights_does_not_change_the_pruning(weight):
         ({"min_leaf": 1.5}, "--min-leaf"),
         ({"max_leafs": 3}, "Did you mean max_leaves"),
         ({"class_weight": {"bad": -1}}, "above 0"),
+        ({"class_weight": np.array([1, 2])}, "a weight for each label"),
         ({"class_weight": {"awful": 2}}, "'bad', 'ok'"),
     ],
 )

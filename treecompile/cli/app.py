@@ -1,5 +1,7 @@
 """Gathers the commands, and turns every failure into one message and an exit code."""
 
+import atexit
+import gc
 import io
 import os
 import sys
@@ -56,6 +58,10 @@ def _program(
 
 
 def main() -> None:
+    # A command is mostly imports and nodes, which are never garbage. Searching them for cycles,
+    # as they load and again at exit, would take a third of a small job's time.
+    gc.set_threshold(1_000_000)
+    atexit.register(gc.freeze)
     _prepare_streams()
     try:
         try:

@@ -9,6 +9,7 @@ from treecompile.ir.tree import Tree
 
 FORMAT = "treecompile"
 VERSION = 1
+MOST_BYTES = 1_000_000_000
 
 AnyTree = TypeVar("AnyTree", bound=Tree)
 
@@ -19,7 +20,10 @@ def to_json(tree: Tree) -> bytes:
         lines = b",".join(b"\n    " + msgspec.json.encode(item) for item in fields.pop(name))
         fields[name] = msgspec.Raw(b"[%b\n  ]" % lines)
     body = (b'  "%b": %b' % (name.encode(), msgspec.json.encode(fields[name])) for name in fields)
-    return b"{\n%b\n}\n" % b",\n".join(body)
+    content = b"{\n%b\n}\n" % b",\n".join(body)
+    if len(content) > MOST_BYTES:
+        raise TreecompileError("The model is over the limit of 1 GB. Train it with --max-leaves.")
+    return content
 
 
 def from_json(content: bytes, source: str, cls: type[AnyTree]) -> AnyTree:

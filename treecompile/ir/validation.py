@@ -9,6 +9,7 @@ from treecompile.ir.errors import TreecompileError
 from treecompile.ir.features import EPOCH, TIME_STEP, TRUTH_VALUES, Feature, Kind
 from treecompile.ir.nodes import Leaf, Match, Node, Split, Threshold
 
+MOST_NODES = 5_000_000
 _MOST_ROWS = 2**53
 
 
@@ -42,8 +43,16 @@ def check_classes(classes: Sequence[object]) -> None:
     )
 
 
+def check_size(nodes: int) -> None:
+    require(
+        nodes <= MOST_NODES,
+        f"The tree has more than the limit of {MOST_NODES:,} nodes. Train it with --max-leaves",
+    )
+
+
 def check_nodes(nodes: Sequence[Node], schema: Sequence[Feature], class_count: int) -> None:
     require(len(nodes) > 0, "it has no nodes")
+    check_size(len(nodes))
     known = [frozenset(feature.values) for feature in schema]
     has_parent = [False] * len(nodes)
     for index, node in enumerate(nodes):

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from itertools import repeat
 
 from treecompile.ir import Feature, Kind, Leaf, Match, Node, Origin, Presence, Threshold, Tree
+from treecompile.ir.validation import check_size
 from treecompile.tables.dataset import Dataset
 from treecompile.training.draft import Draft
 from treecompile.training.learner import Learned
@@ -17,6 +18,7 @@ _ROUND_SECONDS = (86_400, 3_600, 60)
 
 def to_tree(learned: Learned, dataset: Dataset, algorithm: str, scale: int | None) -> Tree:
     """The weights were multiplied by `scale`, which is None if the rows were not weighted."""
+    check_size(len(learned.draft.nodes))
     accuracy = None if learned.accuracy is None else round(learned.accuracy, 4)
     nodes = _nodes(learned.draft, dataset.schema, scale)
     origin = Origin(algorithm, accuracy, learned.held_out)

@@ -25,7 +25,7 @@ class Settings:
 
     def __post_init__(self) -> None:
         for name, choices in (("algorithm", Algorithm), ("prune", Prune)):
-            if getattr(self, name) not in get_args(choices):
+            if str(getattr(self, name)) not in get_args(choices):
                 self._refuse(name, f"one of {', '.join(get_args(choices))}")
         for name, least in (("max_depth", 0), ("max_leaves", 1), ("min_leaf", 1), ("threads", 1)):
             value = getattr(self, name)
@@ -38,7 +38,7 @@ class Settings:
                 isinstance(w, Real) and 0 < w < math.inf for w in self.class_weight.values()
             ):
                 self._refuse("class_weight", "a number above 0 for each label")
-        elif self.class_weight not in (None, "balanced"):
+        elif self.class_weight is not None and str(self.class_weight) != "balanced":
             self._refuse("class_weight", "`balanced`, or a weight for each label")
 
     def _refuse(self, name: str, wanted: str) -> None:
