@@ -9,7 +9,15 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parent.parent
 ENVIRONMENT = ROOT / ".venv-benchmarks"
 WITH_TABLES = ("accuracy", "generated", "commands")
-OTHERS = ("training", "scoring", "reading", "generated_compiled", "generated_spark", "scale")
+OTHERS = (
+    "training",
+    "scoring",
+    "reading",
+    "generated_compiled",
+    "generated_spark",
+    "scale",
+    "stress",
+)
 
 parser = argparse.ArgumentParser("python -m benchmarks", description=__doc__)
 parser.add_argument("tables", type=Path, help="a folder of CSV tables, each with its label last")

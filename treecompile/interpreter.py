@@ -120,13 +120,16 @@ def read_value(feature: Feature, cell: Any) -> Value:
         ) from error
 
 
-def _number(feature: Feature, cell: Any) -> float:
+def _number(feature: Feature, cell: Any) -> float | None:
     if isinstance(cell, str):
         if not _DECIMAL.fullmatch(cell):
             raise ValueError("write a plain decimal")
         if feature.decimal == "," and _COULD_BE_THOUSANDS.fullmatch(cell):
             raise ValueError("the training table wrote decimal commas, so give this as a number")
-    return float(cell)
+    number = float(cell)
+    # A declared number is missing however it is written: -999.0 is -999.
+    declared = (float(text) for text in feature.missing if _DECIMAL.fullmatch(text))
+    return None if feature.missing and number in declared else number
 
 
 def _moment(feature: Feature, cell: Any) -> float:

@@ -6,6 +6,8 @@ import io
 import json
 import math
 import re
+import shutil
+import subprocess
 import sys
 from datetime import UTC, date, datetime, timedelta, timezone
 from decimal import Decimal
@@ -148,6 +150,9 @@ def test_micropython_refuses_a_lone_point(tmp_path):
 @pytest.mark.parametrize("python", ["python3.8", "micropython"])
 @pytest.mark.parametrize("module", ["everything_more", "hostile", "parts_more", "wide"])
 def test_it_runs_unchanged_on(python, module, folder):
+    # A version manager may put the name on the path without the program.
+    if shutil.which(python) and subprocess.run([python, "-c", ""], capture_output=True).returncode:
+        pytest.skip(f"{python} does not start")
     tree = PROGRAMS[module.removesuffix("_more")]()
     asked = cases(tree, probes_for(tree, proba=False), row_forms, once=True)
     rows = [case.cells for case in asked]

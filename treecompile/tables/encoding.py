@@ -59,7 +59,10 @@ class Encoder:
             if plain is not None:
                 self.convention = "." if plain.dtype.is_float() else self.convention
                 return plain.cast(pl.Float64).to_numpy()
-        return self._ordered(coded(cells))
+        values = self._ordered(coded(cells))
+        if feature.kind is not Kind.NUMBER:
+            return values
+        return without_missing(np.asarray(values, np.float64), feature.missing)
 
     @cached_property
     def _coder(self) -> Callable[[Sequence[str | None]], NDArray[np.int32]]:

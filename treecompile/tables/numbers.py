@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from treecompile.ir.features import MISSING_MARKERS, category_text
+from treecompile.ir.features import MISSING_MARKERS
 from treecompile.tables.cells import SPACES
 
 DECIMAL_MARKS = (".", ",")
@@ -98,10 +98,10 @@ def listed_numbers(texts: Sequence[str]) -> list[float]:
 
 
 def without_missing(doubles: NDArray[np.float64], missing: Sequence[str]) -> NDArray[np.float64]:
-    """Typed numbers, with NaN for each whose text is declared missing."""
+    """The numbers, with NaN for each that is declared missing in any spelling."""
     if not missing:
         return doubles
-    marks = [number for number in listed_numbers(missing) if category_text(number) in missing]
+    marks = listed_numbers(missing)
     return np.where(np.isin(doubles, marks), np.nan, doubles) if marks else doubles
 
 

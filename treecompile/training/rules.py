@@ -71,7 +71,7 @@ class Rules:
         if self.gini:
             # A chance association is worth this much Gini gain for each bit of information gain.
             shares = totals / totals.sum(axis=1, keepdims=True)
-            freedom = np.count_nonzero(totals, axis=1) - 1
+            freedom = np.maximum(np.count_nonzero(totals, axis=1) - 1, 1)
             charge *= 2 * math.log(2) * (1 - (shares**2).sum(axis=1)) / freedom
         return charge
 
