@@ -2,8 +2,9 @@
 
 import os
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import CancelledError, ThreadPoolExecutor
+from itertools import islice
 from typing import Self, TypeVar
 
 from treecompile.ir import TreecompileError
@@ -44,6 +45,15 @@ class Workers:
             self._pool = self._pool or ThreadPoolExecutor(self.threads)
             return list(self._pool.map(run, items))
         return [run(item) for item in items]
+
+
+def read_ahead(items: Iterator[Item]) -> Iterator[Item]:
+    """The same items, each made on another thread while the one before is in use."""
+    with ThreadPoolExecutor(1) as pool:
+        coming = pool.submit(list, islice(items, 1))
+        while ready := coming.result():
+            coming = pool.submit(list, islice(items, 1))
+            yield ready[0]
 
 
 def _usable_cores() -> int:

@@ -1,7 +1,9 @@
 """A whole tree, checked when it is built."""
 
 import math
+from collections.abc import Callable
 from functools import cached_property
+from typing import TypeVar, cast
 
 from msgspec import Struct
 
@@ -10,6 +12,7 @@ from treecompile.ir.nodes import Leaf, Node
 from treecompile.ir.validation import check_classes, check_nodes, check_schema, require
 
 Label = bool | int | float | str
+Derived = TypeVar("Derived")
 
 
 class Origin(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
@@ -63,6 +66,12 @@ class Tree(Struct, frozen=True, dict=True, omit_defaults=True, forbid_unknown_fi
             for child in node.children:
                 depths[child] = depths[index] + 1
         return max(depths)
+
+    def derived(self, key: str, make: Callable[[], Derived]) -> Derived:
+        """What `make` works out from this tree. A tree never changes, so it runs once."""
+        if key not in vars(self):
+            vars(self)[key] = make()
+        return cast(Derived, vars(self)[key])
 
     def probabilities(self, leaf: Leaf) -> tuple[float, ...]:
         """Each class's probability at a leaf. Smoothing keeps the classes in order."""

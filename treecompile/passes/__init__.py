@@ -9,4 +9,7 @@ __all__ = ["Answer", "answer_of", "simplify"]
 
 def simplify(tree: Tree, *, proba: bool = False) -> Tree:
     """A tree with the same labels or, with `proba`, the same probabilities."""
-    return merge_equal_branches(drop_settled_tests(tree), answer_of(tree, proba=proba))
+    return tree.derived(
+        f"simplified, {proba=}",
+        lambda: merge_equal_branches(drop_settled_tests(tree), answer_of(tree, proba=proba)),
+    )

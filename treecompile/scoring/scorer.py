@@ -41,10 +41,7 @@ class Scorer:
 
     @staticmethod
     def of(tree: Tree) -> "Scorer":
-        """Packs each tree once."""
-        if "scorer" not in vars(tree):
-            vars(tree)["scorer"] = Scorer(tree)
-        return vars(tree)["scorer"]  # type: ignore[no-any-return]
+        return tree.derived("scorer", lambda: Scorer(tree))
 
     def leaves(self, batch: Batch, workers: Workers) -> Ints:
         """The node that each row ends at."""

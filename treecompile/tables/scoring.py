@@ -20,6 +20,7 @@ from treecompile.tables.notations import Notation, Readings
 from treecompile.tables.options import DEFAULT_OPTIONS, TableOptions
 from treecompile.tables.sources import open_table
 from treecompile.tables.table import Expected, Table
+from treecompile.workers import read_ahead
 
 
 @dataclass(frozen=True)
@@ -57,7 +58,8 @@ def read_batches(
     given = None if in_table or label is None else _given_labels(tree, options, label)
 
     notes, rows = tuple(table.notes), 0
-    for chunk in table.chunks([*(positions[index] for index in encoders), *kept, *label_at]):
+    chunks = table.chunks([*(positions[index] for index in encoders), *kept, *label_at])
+    for chunk in read_ahead(chunks) if table.untyped else chunks:
         columns = {
             index: table.read(chunk, positions[index], encoder)
             for index, encoder in encoders.items()
