@@ -4,9 +4,6 @@ import pytest
 
 from tests.tables.helpers import column_file, contents, read, read_column, refusal
 from treecompile.ir import Kind
-from treecompile.tables.inference import infer_from_counts
-from treecompile.tables.options import TableOptions
-from treecompile.tables.typed import Rules
 
 MANY = [str(at * 3) for at in range(25)]
 DAYS = [f"2024-01-{day:02}" for day in range(1, 26)]
@@ -137,10 +134,3 @@ def test_the_model_keeps_every_spelling_and_the_notes_list_merges():
     assert "'HIGH' into 'high' in 'x', 'High' into 'high' in 'x'" in dataset.notes[0]
     assert read_column(["TRUE", "false"]).schema[0].spellings == (("TRUE", "true"),)
     assert "Read as text" in read_column(["2", "4", "5more"]).notes[0]
-
-
-def test_value_counts_give_the_same_decision_as_the_cells():
-    rules = Rules("x", TableOptions())
-    feature = infer_from_counts(["high", "HIGH", "low"], [9, 2, 1], rules).feature
-    assert feature == read_column(["high"] * 9 + ["HIGH"] * 2 + ["low"]).schema[0]
-    assert infer_from_counts([1.5, 2.0], [3, 4], rules).feature.kind is Kind.NUMBER

@@ -20,7 +20,6 @@ from tests.tables.helpers import (
 from treecompile.interpreter import read_value
 from treecompile.ir import Feature, Kind, Leaf, Tree, TreecompileError
 from treecompile.ir.features import MISSING_MARKERS, TRUTH_VALUES
-from treecompile.tables.scoring import encode_frame
 
 PAIR = tree_from("p,q,y / 0,u,a / 1,v,b")
 EXPECTED = {"p": [5, None], "q": ["v", "(unseen)"]}
@@ -149,11 +148,6 @@ def test_true_labels(classes, cells, expected):
 def test_the_label_of_a_file_without_a_header_is_its_last_column():
     assert batches("5,v,b / 6,u,a", PAIR, label=True)[0].labels.codes.tolist() == [1, 0]
     assert "--label" in refusal(batches, "5,v / 6,u", PAIR, label=True)
-
-
-def test_a_partition_is_encoded_against_a_fixed_schema():
-    columns = encode_frame(pd.DataFrame({"q": ["v", "w"]}), PAIR.schema, [1])
-    assert decoded(PAIR.schema[1], columns[1]) == EXPECTED["q"]
 
 
 def test_doubles_are_not_copied():

@@ -1,8 +1,5 @@
 """Decides a column's type: at once if it is typed or plain, and otherwise by its values."""
 
-from collections.abc import Iterable, Sequence
-from dataclasses import replace
-
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
@@ -12,9 +9,7 @@ from treecompile.tables.cells import (
     Cells,
     Coded,
     as_doubles,
-    as_series,
     coded,
-    from_objects,
     holds_long_integers,
     is_text,
 )
@@ -45,13 +40,6 @@ def infer(cells: Cells, rules: Rules) -> Typed:
         return Distinct(coded(cells), rules).typed()
     feature = new_feature(rules, Kind.NUMBER, decimal=decimal)
     return Typed(feature, without_missing(doubles, feature.missing))
-
-
-def infer_from_counts(values: Sequence[object], counts: Iterable[int], rules: Rules) -> Typed:
-    """The same decision from a column's value counts. The result has one cell for each value."""
-    column = replace(coded(from_objects(values)), weights=np.fromiter(counts, np.int64))
-    typed = column.values.dtype.is_numeric() or column.values.dtype.is_temporal()
-    return infer(as_series(column) if typed else column, rules)
 
 
 def quick_numbers(cells: Cells, options: TableOptions) -> pl.Series | None:

@@ -84,17 +84,6 @@ def read_batches(
         require_label_each(table.source, rows, len(given.codes))
 
 
-def encode_frame(
-    frame: object, schema: Sequence[Feature], positions: Sequence[int]
-) -> dict[int, Column]:
-    """The features at `positions` of a fixed schema, from a frame that names its columns."""
-    table = open_table(frame, DEFAULT_OPTIONS, Expected())
-    found = {index: table.find(schema[index].name, "the model") for index in positions}
-    encoders = _encoders(table, schema, positions, found, DEFAULT_OPTIONS)
-    chunk = next(table.chunks(list(found.values())))
-    return {index: table.read(chunk, found[index], encoders[index]) for index in positions}
-
-
 def _encoders(
     table: Table,
     schema: Sequence[Feature],

@@ -1,5 +1,7 @@
 """What every language's runner has in common."""
 
+import errno
+import os
 import shutil
 import subprocess
 import tempfile
@@ -92,6 +94,10 @@ def execute(
         raise Broken(f"it was still running after {_MOST_SECONDS} seconds.") from error
     if done.returncode:
         said = excerpt(done.stderr.decode(errors="replace"))
+        if os.strerror(errno.ENOSPC) in said:
+            raise TreecompileError(
+                f"Cannot run the code: {folder.parent} is full. Free some space, or set TMPDIR."
+            )
         raise Broken(said or f"it ended with status {done.returncode}.")
     return done.stdout.decode(errors="replace")
 
