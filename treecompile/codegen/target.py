@@ -118,7 +118,7 @@ class Target(ABC):
 
     def label_bits(self) -> int:
         """The size of a signed integer that holds every label."""
-        sizes = (max(c, ~c).bit_length() + 1 for c in self.tree.classes if isinstance(c, int))
+        sizes = (max(c, -c - 1).bit_length() + 1 for c in self.tree.classes if isinstance(c, int))
         if (bits := max(sizes, default=0)) > 64:
             raise TreecompileError(
                 "A label does not fit in 64 bits. Read the labels as text with --categorical."
