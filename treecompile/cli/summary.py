@@ -1,9 +1,7 @@
 """What the user is told after training."""
 
-from collections.abc import Sequence
-
 from treecompile.evaluation.outcome import Outcome
-from treecompile.ir import Leaf, Tree
+from treecompile.ir import Tree
 from treecompile.ir.measures import pool
 from treecompile.views import words
 from treecompile.wording import counted, listed, quoted
@@ -15,9 +13,8 @@ _WILDCARDS = ("*", "any")
 
 def summarize(outcome: Outcome) -> list[str]:
     tree = outcome.tree
-    leaves = [node for node in tree.nodes if isinstance(node, Leaf)]
-    counts = pool(leaves).counts
-    right = sum(leaf.counts[leaf.winner] for leaf in leaves)
+    counts = pool(tree.leaves).counts
+    right = sum(leaf.counts[leaf.winner] for leaf in tree.leaves)
     commonest = words.label_text(tree.classes[counts.index(max(counts))])
 
     accuracy = f"{words.percent(right / sum(counts), 1)} on the training rows"
@@ -38,7 +35,7 @@ def summarize(outcome: Outcome) -> list[str]:
             "Baseline",
             f"{words.percent(max(counts) / sum(counts), 1)} by always guessing {commonest}",
         ),
-        *(("Note", note) for note in _advice(outcome, leaves)),
+        *(("Note", note) for note in _advice(outcome)),
     ]
     return [line(heading, text) for heading, text in rows]
 
@@ -62,11 +59,11 @@ def _pruning(outcome: Outcome) -> list[str]:
     return [f"none, because {outcome.exact_because}"] if outcome.exact_because else []
 
 
-def _advice(outcome: Outcome, leaves: Sequence[Leaf]) -> list[str]:
+def _advice(outcome: Outcome) -> list[str]:
     tree, advice = outcome.tree, []
-    answered = {leaf.winner for leaf in leaves}
+    answered = {leaf.winner for leaf in tree.leaves}
     if never := [words.label_text(c) for at, c in enumerate(tree.classes) if at not in answered]:
-        hint = "" if leaves[0].weights else " --class-weight balanced favours rare classes."
+        hint = "" if tree.leaves[0].weights else " --class-weight balanced favours rare classes."
         subject = "The class {} is" if len(never) == 1 else "The classes {} are"
         advice.append(f"{subject.format(listed(never))} never predicted.{hint}")
     if len(answered) == 1:
@@ -77,7 +74,7 @@ def _advice(outcome: Outcome, leaves: Sequence[Leaf]) -> list[str]:
                 f"In {quoted(feature.name)}, {quoted(wildcards[0])} is a value like the others. "
                 "If it stands for every value, give each of them a row."
             )
-    if len(leaves) > _READABLE_LEAVES:
+    if tree.leaf_count > _READABLE_LEAVES:
         is_auto = tree.origin is not None and tree.origin.algorithm == "auto"
         can_help = outcome.pruned and not (is_auto or outcome.exact_because)
         advice.append(f"For a shorter tree, try {'--algorithm auto or ' * can_help}--max-leaves.")

@@ -151,7 +151,7 @@ class Target(ABC):
 def header(tree: Tree) -> tuple[str, str]:
     """The two sentences that open a generated file."""
     subject = "a label" if tree.label is None else f"`{literals.remark(tree.label)}`"
-    rows = sum(sum(node.counts) for node in tree.nodes if isinstance(node, Leaf))
+    rows = sum(sum(leaf.counts) for leaf in tree.leaves)
     origin, leaves = tree.origin, tree.leaf_count
     method = ALGORITHM_NAMES.get(origin.algorithm, origin.algorithm) if origin else "Trained"
     facts = f"{leaves:,} {'leaf' if leaves == 1 else 'leaves'}, depth {tree.depth:,}"

@@ -103,7 +103,7 @@ def _confuse(
 
 
 def _scores(method: str, tree: Tree, classes: tuple[Label, ...], confusion: Ints) -> Scores:
-    commonest = Leaf(pool([node for node in tree.nodes if isinstance(node, Leaf)]).counts).winner
+    commonest = Leaf(pool(tree.leaves).counts).winner
     baseline = float(confusion[commonest].sum() / confusion.sum())
     matrix = tuple(map(tuple, confusion.tolist()))
     return Scores(method, classes, matrix, baseline, tree.leaf_count, importance(tree))

@@ -55,8 +55,12 @@ class Tree(Struct, frozen=True, dict=True, omit_defaults=True, forbid_unknown_fi
         return tuple(sorted({node.feature for node in self.nodes if not isinstance(node, Leaf)}))
 
     @cached_property
+    def leaves(self) -> tuple[Leaf, ...]:
+        return tuple(node for node in self.nodes if isinstance(node, Leaf))
+
+    @property
     def leaf_count(self) -> int:
-        return sum(isinstance(node, Leaf) for node in self.nodes)
+        return len(self.leaves)
 
     @cached_property
     def depth(self) -> int:

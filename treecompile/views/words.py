@@ -50,7 +50,7 @@ def title(tree: Tree) -> str:
 
 def summary(tree: Tree) -> str:
     """`ID3 on 614 rows, 4 leaves, depth 3`."""
-    rows = rows_text(pool([node for node in tree.nodes if isinstance(node, Leaf)]))
+    rows = rows_text(pool(tree.leaves))
     if origin := tree.origin:
         rows = f"{ALGORITHM_NAMES.get(origin.algorithm, printable(origin.algorithm))} on {rows}"
     return f"{rows}, {counted(tree.leaf_count, 'leaf', 'leaves')}, depth {tree.depth:,}"
