@@ -18,7 +18,7 @@ from treecompile.ir import TreecompileError
 from treecompile.scoring.records import records_of
 from treecompile.tables.options import TableOptions
 from treecompile.training.algorithms import recipe_for
-from treecompile.training.draft import Draft
+from treecompile.training.draft import Draft, add_up
 from treecompile.training.exactness import why_exact
 from treecompile.training.finishing import to_tree
 from treecompile.training.growth.grower import grow
@@ -168,8 +168,6 @@ class _Learner:
 
     def _with(self, draft: Draft, held: Ints) -> Draft:
         """Once they have chosen, the held-out rows count in the tree like any others."""
-        for node in np.flatnonzero(draft.splits)[::-1]:
-            first, width = draft.nodes[node][["first", "width"]].item()
-            held[node] = held[first : first + width].sum(axis=0)
+        add_up(draft.nodes, held)
         counts = draft.counts + held
         return replace(draft, counts=counts, weights=counts * self.class_weights)

@@ -105,6 +105,17 @@ def graft(base: Draft, grafts: Sequence[tuple[Ints, Draft]]) -> Draft:
 
 
 @kernel
+def add_up(nodes: Records, amounts: Ints) -> None:
+    """Gives each split, for each class, the sum of the amounts at the leaves below it."""
+    for index in range(len(nodes) - 1, -1, -1):
+        node = nodes[index]
+        for label in range(amounts.shape[1] if node.width else 0):
+            amounts[index, label] = 0
+            for child in range(node.first, node.first + node.width):
+                amounts[index, label] += amounts[child, label]
+
+
+@kernel
 def _breadth_first(nodes: Records, splits: Flags, root: int, order: Ints) -> int:
     order[0] = root
     at, size = 0, 1

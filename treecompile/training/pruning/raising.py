@@ -7,7 +7,7 @@ import numpy as np
 from treecompile.arrays import Flags, Ints, Records
 from treecompile.jit import kernel
 from treecompile.scoring.walk import find_leaves
-from treecompile.training.draft import Draft
+from treecompile.training.draft import Draft, add_up
 from treecompile.training.pruning.prices import CostComplexity, Pruning
 from treecompile.training.pruning.pruner import cheapest, prune
 from treecompile.training.table import Table
@@ -62,7 +62,8 @@ def _prune_level(
         moved.weights[changed],
     )
     nodes["width"][np.append(places[to_leaf], largest[raised])] = 0
-    _add_up(nodes, counts, weights)
+    add_up(nodes, counts)
+    add_up(nodes, weights)
     draft = Draft(nodes, draft.listing, gaps, counts, weights)
     # A raised subtree has new rows, which may make more of it worth pruning.
     keep, _ = cheapest(draft.cut_off(above), pruning.prices(draft, table.unit), pruning.margin)
@@ -92,14 +93,3 @@ def _find_heaviest(nodes: Records, weights: Ints, places: Ints, heaviest: Ints) 
         for child in range(node.first, node.first + node.width):
             if weights[child] > weights[heaviest[at]]:
                 heaviest[at] = child
-
-
-@kernel
-def _add_up(nodes: Records, counts: Ints, weights: Ints) -> None:
-    for index in range(len(nodes) - 1, -1, -1):
-        node = nodes[index]
-        for label in range(counts.shape[1] if node.width else 0):
-            counts[index, label] = weights[index, label] = 0
-            for child in range(node.first, node.first + node.width):
-                counts[index, label] += counts[child, label]
-                weights[index, label] += weights[child, label]
