@@ -131,17 +131,10 @@ def look_up(
         # Dask already gives each core a partition.
         score = partial(look_up, answer, tree, threads=threads or 1, options=options)
         return score_lazily(tree, data, score)  # type: ignore[no-any-return]
-    import numpy as np
+    import treecompile.scoring.prediction as prediction
 
-    from treecompile.scoring.scorer import Scorer
-    from treecompile.tables.scoring import read_batches
-    from treecompile.workers import Workers
-
-    scorer = Scorer.of(tree)
-    with Workers(threads) as workers:
-        batches = read_batches(data, tree, table_options(options))
-        leaves = np.concatenate([scorer.leaves(batch, workers) for batch in batches])
-    return getattr(scorer, answer).take(leaves, axis=0)  # type: ignore[no-any-return]
+    reading = table_options(options) if options else None
+    return prediction.look_up(answer, tree, data, threads, reading)
 
 
 def real_rows(tree: Tree, data: object, reading: TableOptions) -> Iterator[Sequence[Value]]:

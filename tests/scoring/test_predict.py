@@ -42,3 +42,31 @@ def test_many_blocks_and_sparse_matches(threads):
     some = rng.integers(0, len(rows), 1500)
     predicted = treecompile.predict(tree, rows, threads=threads)[some]
     assert predicted.tolist() == [treecompile.interpret(tree, row) for row in rows[some].rows()]
+
+
+@pytest.mark.parametrize("rows", [0, 1, 40_000])
+@pytest.mark.parametrize("layout", ["C", "F", "strided", "float32", "int16", ">f8"])
+def test_an_array_of_numbers_is_scored_in_any_layout(layout, rows):
+    rng = np.random.default_rng(0)
+
+    def table(rows):
+        cells = rng.normal(0, 100, size=(rows, 4))
+        return np.where(rng.random(cells.shape) < 0.1, np.nan, cells)
+
+    # The tree cannot test the first column, so a place among the tested is not a column's.
+    tree = treecompile.train(table(400) * [0, 1, 1, 1], rng.integers(0, 3, 400), prune="none")
+    array = table(2 * rows)[::2]
+    if layout in ("C", "F"):
+        array = array.copy(layout)
+    elif layout != "strided":
+        array = np.nan_to_num(array).astype(layout)
+    some = slice(None, None, 37)
+    expected = [treecompile.interpret(tree, row) for row in array[some].tolist()]
+    assert treecompile.predict(tree, array)[some].tolist() == expected
+
+
+def test_an_array_is_still_read_for_reordered_columns_and_declared_missing():
+    array, labels = np.array([[1.0, 0], [2, 0], [8, 0], [9, 0], [-1, 0]]), [0, 0, 1, 1, 1]
+    for options in ({"features": ["column_2", "column_1"]}, {"missing": ["-1"]}):
+        tree = treecompile.train(array, labels, **options)
+        assert treecompile.predict(tree, array).tolist() == labels

@@ -131,14 +131,14 @@ def descend(block: Block, nodes: Ints, step: tuple[Ints, Routes]) -> Ints:
     on_first.nodes["feature"] = 0
     missing_bins, places = block.widths[features] - 1, [block.places(b)[features] for b in (0, 1)]
     reached = np.empty(len(nodes), np.min_scalar_type(len(features) | 256))
-    values, rows = np.empty((1, BLOCK_CELLS)), np.arange(BLOCK_CELLS)
     for start in range(0, len(nodes), BLOCK_CELLS):
         some = slice(start, start + BLOCK_CELLS)
         roots = renumbered.take(nodes[some])
+        values = np.empty((1, len(roots)))
         for bank, place in zip(block.banks, places, strict=True):
             if len(bank):
                 _look_up(bank, start, roots, place, missing_bins, values[0])
-        reached[some] = find_leaves(on_first, values, rows[: len(roots)], roots)
+        reached[some] = find_leaves(on_first, values, None, roots)
     return reached
 
 
@@ -151,7 +151,7 @@ def count_held_out(block: Block, routes: Routes) -> Ints:
         rows = held[start : start + step]
         values = np.array([column[rows] for column in columns], np.float64)
         values[values == block.widths[:, None] - 1] = np.nan
-        cells[start : start + step] += classes * find_leaves(routes, values, np.arange(len(rows)))
+        cells[start : start + step] += classes * find_leaves(routes, values)
     return np.bincount(cells, minlength=len(routes.nodes) * classes).reshape(-1, classes)
 
 

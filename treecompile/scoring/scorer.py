@@ -1,6 +1,8 @@
 """A tree packed for the walk, with each leaf's answers ready to look up."""
 
+from collections.abc import Callable
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,6 +12,9 @@ from treecompile.ir import Leaf, Match, Threshold, Tree
 from treecompile.scoring.walk import BLOCK_CELLS, NODE, Routes, find_leaves, lay_out
 from treecompile.tables.scoring import Batch
 from treecompile.workers import Workers
+
+# A thread takes this many blocks at a time.
+_BLOCKS_A_TURN = 8
 
 
 class Scorer:
@@ -29,9 +34,9 @@ class Scorer:
             cut = node.cut if isinstance(node, Threshold) else np.inf
             unseen = start = stop = 0
             if isinstance(node, Match):
-                code, unseen, start = codes[node.feature], node.unseen, len(listing)
+                code, cut, unseen, start = codes[node.feature], np.nan, node.unseen, len(listing)
                 pairs = [(code[v], branch) for branch, g in enumerate(node.groups) for v in g]
-                # Only an empty listing would not read as a match, so list any one code.
+                # The walk needs a listing to look in, so an empty one lists any one code.
                 listing += sorted(pairs) or [(0, unseen)]
                 stop = len(listing)
             place = (slots[node.feature], len(self._nodes), len(node.children))
@@ -46,19 +51,29 @@ class Scorer:
     def leaves(self, batch: Batch, workers: Workers) -> Ints:
         """The node that each row ends at."""
         columns = [batch.columns[feature] for feature in self._tree.tested]
-        step = max(2048, BLOCK_CELLS // max(1, len(columns)))
-        reached = np.empty(batch.rows, np.int32)
 
-        def walk(starts: range) -> None:
-            values, rows = np.empty((len(columns), min(step, batch.rows))), np.arange(step)
-            for start in starts:
-                size = min(step, batch.rows - start)
-                lay_out(columns, slice(start, start + size), values[:, :size])
-                reached[start : start + size] = find_leaves(self._routes, values, rows[:size])
+        def block(rows: slice) -> Floats:
+            values = np.empty((len(columns), rows.stop - rows.start))
+            lay_out(columns, rows, values)
+            return values
 
-        starts = range(0, batch.rows, step)
-        workers.map(walk, [starts[at : at + 8] for at in range(0, len(starts), 8)])
-        return reached
+        return _walk_blocks(self._routes, block, (batch.rows, len(columns)), workers)
+
+    def leaves_of_array(self, array: NDArray[Any], workers: Workers) -> Ints:
+        """The same, for numbers by row and feature."""
+
+        def block(rows: slice) -> Floats:
+            # Copying streams the rows into the cache, where the walk would fetch them one by one.
+            return array[rows].astype(np.float64).T
+
+        return _walk_blocks(self._routes_by_position, block, array.shape, workers)
+
+    @cached_property
+    def _routes_by_position(self) -> Routes:
+        """For values that hold every feature, and not just the tested ones."""
+        nodes = self._routes.nodes.copy()
+        nodes["feature"] = np.array([*self._tree.tested, 0])[nodes["feature"]]
+        return Routes(nodes, self._routes.listing)
 
     @cached_property
     def winners(self) -> Ints:
@@ -81,3 +96,23 @@ class Scorer:
             if isinstance(node, Leaf):
                 table[index] = self._tree.probabilities(node)
         return table
+
+
+def _walk_blocks(
+    routes: Routes, block: Callable[[slice], Floats], shape: tuple[int, ...], workers: Workers
+) -> Ints:
+    size, width = shape
+    step = max(2048, BLOCK_CELLS // max(1, width))
+    if 0 < size <= step:
+        return find_leaves(routes, block(slice(0, size)))
+    reached = np.empty(size, np.int32)
+
+    def walk(starts: range) -> None:
+        for start in starts:
+            rows = slice(start, min(start + step, size))
+            reached[rows] = find_leaves(routes, block(rows))
+
+    starts = range(0, size, step)
+    turns = range(0, len(starts), _BLOCKS_A_TURN)
+    workers.map(walk, [starts[at : at + _BLOCKS_A_TURN] for at in turns])
+    return reached

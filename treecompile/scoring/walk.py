@@ -10,15 +10,15 @@ from treecompile.jit import inlined, kernel
 from treecompile.tables.dataset import MISSING, Column
 
 # A node's children are the `width` nodes from `first`; a leaf has none. A match lists its
-# categories in `listing[start:stop]`. Any other split compares with `cut`, which is infinite
-# for a presence test.
+# categories in `listing[start:stop]`, and its `cut` is NaN. Any other split compares with `cut`,
+# which is infinite for a presence test.
 NODE = np.dtype(
     [("cut", np.float64)]
     + [(name, np.int32) for name in ("feature", "first", "width", "missing", "unseen")]
     + [("start", np.int32), ("stop", np.int32)],
     align=True,
 )
-_LANES = 512
+_LANES = 256
 # This many cells stay in the processor's cache while they are laid out and walked.
 BLOCK_CELLS = 1 << 16
 
@@ -37,21 +37,24 @@ def lay_out(columns: Sequence[Column], rows: slice, values: Floats) -> None:
             np.putmask(target, cells == MISSING, np.nan)
 
 
-def find_leaves(routes: Routes, values: Floats, rows: Ints, roots: int | Ints = 0) -> Ints:
-    """The leaf that each of `rows` reaches, where `values[feature, row]` holds the cells."""
-    reached = np.full(len(rows), roots, np.int32)
+def find_leaves(
+    routes: Routes, values: Floats, rows: Ints | None = None, roots: int | Ints = 0
+) -> Ints:
+    """The leaf that each of `rows`, or every row, reaches. `values[feature, row]` is a cell."""
+    reached = np.empty(values.shape[1] if rows is None else len(rows), np.int32)
+    reached[:] = roots
     _walk(routes.nodes, routes.listing, values, rows, reached, np.empty(_LANES, np.uint32))
     return reached
 
 
 @kernel
 def _walk(
-    nodes: Records, listing: Ints, values: Floats, rows: Ints, reached: Ints, lanes: Ints
+    nodes: Records, listing: Ints, values: Floats, rows: Ints | None, reached: Ints, lanes: Ints
 ) -> None:
     # Each lane takes one step in turn, so no step waits for the one before it.
-    for start in range(0, len(rows), len(lanes)):
+    for start in range(0, len(reached), len(lanes)):
         busy = 0
-        for position in range(start, min(start + len(lanes), len(rows))):
+        for position in range(start, min(start + len(lanes), len(reached))):
             lanes[np.uint64(busy)] = position
             busy += nodes[np.uint32(reached[np.uint64(position)])].width > 0
         while busy:
@@ -59,11 +62,15 @@ def _walk(
             for lane in range(busy):
                 position = lanes[lane]
                 node = nodes[np.uint32(reached[position])]
-                value = values[np.uint32(node.feature), np.uint64(rows[position])]
+                row = position if rows is None else np.uint64(rows[position])
+                value = values[np.uint32(node.feature), row]
                 branch = np.int32(value > node.cut)
-                if node.stop and value == value:
-                    branch = _listed_branch(listing, node.start, node.stop, int(value), node.unseen)
-                child = np.uint32(node.first + branch + (value != value) * node.missing)
+                # The processor answers this from the comparison above.
+                if np.isnan(value) | np.isnan(node.cut):
+                    branch = node.missing
+                    if not np.isnan(value):
+                        branch = _listed(listing, node.start, node.stop, int(value), node.unseen)
+                child = np.uint32(node.first + branch)
                 reached[position] = child
                 lanes[np.uint64(still_busy)] = position
                 still_busy += nodes[child].width > 0
@@ -71,7 +78,7 @@ def _walk(
 
 
 @inlined
-def _listed_branch(listing: Ints, start: int, stop: int, code: int, unseen: int) -> np.int32:
+def _listed(listing: Ints, start: int, stop: int, code: int, unseen: int) -> np.int32:
     # Most matches list an unbroken run of codes, so the first guess is usually right.
     at = min(max(start + code - listing[start, 0], start), stop - 1)
     if listing[at, 0] != code:

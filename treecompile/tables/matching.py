@@ -3,11 +3,15 @@
 import re
 from collections.abc import Callable
 
-from treecompile.ir import Tree, TreecompileError
+import numpy as np
+
+from treecompile.ir import Kind, Tree, TreecompileError
 from treecompile.tables.table import Table
 from treecompile.wording import counted, listed_names
 
 _DEFAULT_NAME = re.compile(r"column_([1-9][0-9]{0,5})")
+# Of a longer row, it is quicker to pick out the few cells that a tree tests.
+_SHORT_ROW, _CELLS_A_TEST = 32, 4
 
 
 def trained_places(tree: Tree) -> list[int]:
@@ -16,6 +20,25 @@ def trained_places(tree: Tree) -> list[int]:
         return []
     found = [_DEFAULT_NAME.fullmatch(name) for name in tree.features]
     return [int(match[1]) - 1 for match in found if match] if all(found) else []
+
+
+def needs_no_reading(data: object, tree: Tree) -> bool:
+    """Whether this is an array of numbers that are, as they stand, the tree's features."""
+    return (
+        type(data) is np.ndarray
+        and data.dtype.kind in "fiu"
+        and data.shape[1:] == (len(tree.schema),)
+        and tree.derived("takes plain rows", lambda: _takes_plain_rows(tree))
+    )
+
+
+def _takes_plain_rows(tree: Tree) -> bool:
+    tested = [tree.schema[index] for index in tree.tested]
+    return (
+        all(feature.kind is Kind.NUMBER and not feature.missing for feature in tested)
+        and trained_places(tree) in ([], list(range(len(tree.schema))))
+        and len(tree.schema) <= max(_SHORT_ROW, _CELLS_A_TEST * len(tested))
+    )
 
 
 def match_features(

@@ -64,5 +64,5 @@ def describe(
         if present[node.first + 1] == 0:
             listed = start  # A presence test lists nothing.
         elif lists:
-            node.start, node.stop = start, listed
+            node.cut, node.start, node.stop = math.nan, start, listed
     return listed
