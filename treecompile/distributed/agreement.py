@@ -13,7 +13,7 @@ from treecompile.distributed.parts import CHANGED, Parts
 from treecompile.distributed.survey import Census, Survey, take_survey
 from treecompile.ir import Feature, TreecompileError
 from treecompile.tables.cells import CellError, Cells, Coded, as_series, coded
-from treecompile.tables.dataset import MISSING, Column, Dataset
+from treecompile.tables.dataset import MISSING, UNSEEN, Column, Dataset
 from treecompile.tables.distinct import IDENTIFIER_ROWS
 from treecompile.tables.encoding import Encoder, notation_of
 from treecompile.tables.gathering import Gathered
@@ -49,11 +49,10 @@ class Reader:
 
     def labels(self, cells: Cells) -> Column:
         column = coded(cells)
-        known = column.spelled().replace_strict(self.class_of, default=None, return_dtype=pl.Int32)
-        meant = column.texts(self.options.missing or ()).is_not_null().to_numpy()
-        if column.spread(meant & known.is_null().to_numpy(), False).any():
+        known = np.array([self.class_of.get(text, UNSEEN) for text in column.spelled], np.int32)
+        if (column.present(self.options.missing or ()) & (known == UNSEEN)).any():
             raise TreecompileError(CHANGED)
-        return column.spread(known.fill_null(MISSING).to_numpy(), MISSING)
+        return column.spread(np.maximum(known, MISSING), MISSING)
 
 
 @dataclass(frozen=True)
@@ -92,7 +91,7 @@ def agree(cluster: Cluster, parts: Parts) -> Agreement:
         labels = read_labels(cells, rules, table.untyped)
         if census is None:
             raise CellError(f"the label has more than {MOST_CLASSES:,} values. Group them.")
-    spelled = as_series(Coded(cells.spelled(), cells.codes))
+    spelled = cells.as_text()
     class_of = {s: c for s, c in zip(spelled, labels.codes.tolist(), strict=True) if s is not None}
     rows = int(cells.weights @ (labels.codes != MISSING))
 

@@ -62,7 +62,7 @@ def _survey_part(part: Part, plan: _Plan) -> Survey:
     whole = Survey(0, {**censuses}, dict.fromkeys(part.positions, nothing), np.zeros(0), ())
     for chunk, lots in part.chunks():
         label: Coded = part.read(chunk, plan.label, coded)
-        labelled = label.spread(label.texts(plan.missing).is_not_null().to_numpy(), False)
+        labelled = label.spread(label.present(plan.missing), False)
         bar = whole.lots[-1] if len(whole.lots) == plan.sample_rows else MOST_HELD_OUT
         drawn = np.flatnonzero(labelled & (lots >= bar))
         drawn = drawn[_highest(lots[drawn], plan.sample_rows)]
@@ -127,7 +127,7 @@ def _stack(columns: Sequence[pl.Series]) -> pl.Series:
     """Parts may differ in type: numbers then widen, and any other mix becomes text."""
     types = [column.dtype for column in columns if column.count()] or [pl.String()]
     if len(set(types)) > 1 and not all(each.is_numeric() for each in types):
-        columns = [as_series(Coded(c.spelled(), c.codes)) for c in map(coded, columns)]
+        columns = [coded(column).as_text() for column in columns]
         return pl.concat(columns)
     typed = (c if c.count() else pl.Series(dtype=types[0]).clear(len(c)) for c in columns)
     return pl.concat((c.to_frame("value") for c in typed), how="vertical_relaxed").to_series()

@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Sequence
+from itertools import count
 from unicodedata import normalize
 
 import numpy as np
@@ -9,6 +10,7 @@ from numpy.typing import NDArray
 
 from treecompile.ir import Feature
 from treecompile.ir.features import fold
+from treecompile.tables.cells import Coded
 from treecompile.tables.dataset import MISSING, UNSEEN
 
 # A spelling is rare beside one that is this many times as common.
@@ -17,24 +19,29 @@ _RARITY = 3
 _FEWEST_LETTERS = 3
 
 
-def rare_spellings(counts: Counter[str]) -> dict[str, str]:
+def rare_spellings(column: Coded, texts: Sequence[str | None]) -> dict[str, str]:
     """Each rare spelling of a common value, with that value. Accents may be stored either way."""
-    alike = defaultdict(list)
-    for text in counts:
-        alike[fold(normalize("NFC", text))].append(text)
+    # Folding them all as one text shows quickly that no two are alike.
+    at_once = fold(normalize("NFC", "\0".join(filter(None, texts)))).split("\0")
+    if len(set(at_once)) == len(at_once):
+        return {}
+    alike = defaultdict[str, Counter[str]](Counter)
+    for text, rows in zip(texts, column.counts.tolist(), strict=True):
+        if text is not None:
+            alike[fold(normalize("NFC", text))][text] += rows
     merged = {}
-    for folded, texts in alike.items():
-        if len(texts) > 1 and sum(map(str.isalpha, folded)) >= _FEWEST_LETTERS:
-            common = max(sorted(texts), key=counts.__getitem__)
-            for text in texts:
-                if counts[text] * _RARITY <= counts[common] or counts[text] == 1 < counts[common]:
+    for folded, counts in alike.items():
+        if len(counts) > 1 and sum(map(str.isalpha, folded)) >= _FEWEST_LETTERS:
+            common = max(sorted(counts), key=counts.__getitem__)
+            for text, rows in counts.items():
+                if rows * _RARITY <= counts[common] or rows == 1 < counts[common]:
                     merged[text] = common
     return merged
 
 
 def category_coder(feature: Feature) -> Callable[[Iterable[str | None]], NDArray[np.int32]]:
     """Gives a function from trimmed texts to their positions in the feature's values."""
-    exact: dict[str | None, int] = {value: code for code, value in enumerate(feature.values)}
+    exact: dict[str | None, int] = dict(zip(feature.values, count()))
     exact |= {spelling: exact[value] for spelling, value in feature.spellings}
     folded: dict[str, int] = {}
 

@@ -5,6 +5,7 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import date, datetime
 from enum import IntEnum
+from functools import cached_property
 from typing import Any, TypeGuard
 
 import numpy as np
@@ -15,7 +16,9 @@ from treecompile.ir.features import category_text, is_absent
 
 # What `str.strip` removes, which is more than Polars does by default.
 SPACES = "".join(filter(str.isspace, map(chr, range(0x3001))))
+# The first rows usually show every value of a column that has few, which saves a pass.
 _FIRST_ROWS = 2048
+_FEW_VALUES = 256
 _CONTAINERS = (list, tuple, dict, set, bytes, np.ndarray)
 
 
@@ -29,7 +32,10 @@ class CellError(Exception):
 
 @dataclass(frozen=True)
 class Coded:
-    """Distinct values, and each row's position among them or -1. Rules run on the values."""
+    """Distinct values, and each row's position among them or -1. Rules run on the values.
+
+    The values are in any order, and there may be some that no row holds.
+    """
 
     values: pl.Series
     codes: NDArray[Any]
@@ -43,15 +49,23 @@ class Coded:
     def __len__(self) -> int:
         return len(self.codes)
 
+    @cached_property
     def counts(self) -> NDArray[np.intp]:
         counts = np.bincount(
             np.add(self.codes, 1, dtype=np.intp), self.weights, len(self.values) + 1
         )
         return counts[1:].astype(np.intp, copy=False)
 
+    @cached_property
+    def used(self) -> NDArray[np.bool_]:
+        """Whether some row holds each value."""
+        seen = np.zeros(len(self.values) + 1, bool)
+        seen[self.codes[:_FIRST_ROWS]] = True
+        return seen[:-1] if len(self) <= _FIRST_ROWS or seen[:-1].all() else self.counts > 0
+
     def spread(self, per_value: NDArray[Any], absent: float) -> NDArray[Any]:
         """One result for each row, from one for each value."""
-        if absent == -1 and np.array_equal(per_value, np.arange(len(per_value))):
+        if absent == -1 and (per_value == np.arange(len(per_value))).all():
             return self.codes.astype(per_value.dtype, copy=False)
         return np.append(per_value, np.array(absent, per_value.dtype)).take(self.codes)
 
@@ -60,19 +74,26 @@ class Coded:
         row = int(self.spread(where, False).argmax())
         return row, int(self.codes[row])
 
-    def spelled(self) -> pl.Series:
+    @cached_property
+    def spelled(self) -> list[str]:
         """The values as text: 4 and 4.0 are `4`."""
-        if self.values.dtype == pl.String or self.values.dtype.is_integer():
-            return self.values.cast(pl.String)
         try:
-            return pl.Series([category_text(value) for value in self.values], dtype=pl.String)
+            values = self.values.to_list()
         except (ValueError, OverflowError) as error:
             raise CellError(f"{error}. Correct it.") from error
+        return values if self.values.dtype == pl.String else list(map(category_text, values))
 
-    def texts(self, missing: Sequence[str]) -> pl.Series:
-        """The values as trimmed text, with null for those that mean missing."""
-        texts = self.spelled().str.strip_chars(SPACES)
-        return texts.set(texts.is_in(["", *missing]), None)
+    def as_text(self) -> pl.Series:
+        return as_series(Coded(pl.Series(self.spelled, dtype=pl.String), self.codes))
+
+    def texts(self, missing: Sequence[str]) -> list[str | None]:
+        """The values as trimmed text, with `None` for those that mean missing or are not used."""
+        absent, trimmed = {"", *missing}, map(str.strip, self.spelled)
+        pairs = zip(trimmed, self.used.tolist(), strict=True)
+        return [text if used and text not in absent else None for text, used in pairs]
+
+    def present(self, missing: Sequence[str]) -> NDArray[np.bool_]:
+        return np.array([text is not None for text in self.texts(missing)], bool)
 
 
 # An array holds numbers, and may be a view of the caller's data.
@@ -83,33 +104,44 @@ def coded(cells: Cells) -> Coded:
     if isinstance(cells, Coded):
         return cells
     series = as_series(cells)
-    if series.dtype == pl.Boolean:
-        return Coded(pl.Series([False, True]), series.cast(pl.Int8).fill_null(-1).to_numpy())
-    if series.dtype == pl.String:
+    dtype = series.dtype
+    if dtype == pl.String:
         return _coded_text(series)
-    if isinstance(series.dtype, pl.Enum):
-        return Coded(series.dtype.categories, _enum_codes(series), declared=True)
-    if series.dtype.is_float():
+    if dtype == pl.Boolean:
+        return Coded(pl.Series([False, True]), _codes(series))
+    if isinstance(dtype, pl.Enum):
+        return Coded(dtype.categories, _codes(series), declared=True)
+    if isinstance(dtype, pl.Categorical):
+        # Its mapping may be shared with every other column in the process.
+        values = series.unique().drop_nulls()
+        own = _codes(values)
+        positions = np.full(own.max(initial=0) + 2, -1, np.int32)
+        positions[own] = np.arange(len(own))
+        return Coded(values.cast(pl.String), positions.take(_codes(series)), declared=True)
+    if dtype.is_integer() and dtype != pl.Int128 and series.count() == len(series) > 0:
+        integers = series.to_numpy()
+        low, high = int(integers.min()), int(integers.max())
+        if high - low < min(len(series), _FEW_VALUES) and abs(low) < 2**30:
+            return Coded(pl.Series(np.arange(low, high + 1)), integers.astype(np.int32) - low)
+    if dtype.is_float():
         series = series.fill_nan(None)
     values = series.unique().drop_nulls().sort()
-    keys, positions = values.to_physical(), pl.int_range(len(values), dtype=pl.Int32, eager=True)
-    codes = series.to_physical().replace_strict(keys, positions, default=-1, return_dtype=pl.Int32)
-    declared = isinstance(values.dtype, pl.Categorical)
-    return Coded(values.cast(pl.String) if declared else values, codes.to_numpy(), declared)
+    keys, places = values.to_physical(), np.arange(len(values))
+    codes = series.to_physical().replace_strict(keys, places, default=-1, return_dtype=pl.Int32)
+    return Coded(values, codes.to_numpy())
 
 
 def _coded_text(series: pl.Series) -> Coded:
-    # The first rows usually show every value, which saves a pass over the rest.
-    values = series[:_FIRST_ROWS].unique().drop_nulls().sort()
-    few = len(values) < _FIRST_ROWS / 8
-    codes = series.cast(pl.Enum(values), strict=False) if few else None
-    if codes is None or codes.null_count() > series.null_count():
-        values = series.unique().drop_nulls().sort()
-        codes = series.cast(pl.Enum(values))
-    return Coded(values, _enum_codes(codes))
+    first = series[:_FIRST_ROWS].to_list()
+    values = [text for text in dict.fromkeys(first) if text is not None]
+    if len(values) <= _FEW_VALUES:
+        few = pl.Enum(values)
+        if (codes := series.cast(few, strict=False)).null_count() == series.null_count():
+            return Coded(few.categories, _codes(codes))
+    return replace(coded(series.cast(pl.Categorical(pl.Categories.random()))), declared=False)
 
 
-def _enum_codes(series: pl.Series) -> NDArray[Any]:
+def _codes(series: pl.Series) -> NDArray[Any]:
     codes = series.to_physical().cast(pl.Int32)
     return (codes.fill_null(-1) if codes.has_nulls() else codes).to_numpy()
 
@@ -185,9 +217,9 @@ def from_pandas(series: Any) -> Cells:
     if isinstance(dtype, np.dtype):
         return from_numpy(series.to_numpy())
     if hasattr(dtype, "categories"):
-        values = coded(from_pandas(dtype.categories))
-        codes = Coded(values.values, array.codes).spread(values.codes, -1)
-        return replace(values, codes=codes, declared=True)
+        if not isinstance(values := from_pandas(dtype.categories), Coded):
+            return Coded(as_series(values), array.codes, declared=True)
+        return replace(values, codes=np.append(values.codes, -1)[array.codes], declared=True)
     if dtype.kind in "fiub" and hasattr(dtype, "numpy_dtype"):
         filled = series.to_numpy(dtype.numpy_dtype, na_value=dtype.numpy_dtype.type(0))
         return pl.Series(filled).set(pl.Series(np.asarray(series.isna())), None)

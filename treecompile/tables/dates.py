@@ -55,7 +55,7 @@ _ISO_FORMATS = {
     f"{_ISO_DAY}T{_ISO_TIME}Z$": "%Y-%m-%dT%H:%M:%S",
 }
 # Quick to test, and true of every layout.
-_COULD_BE_DATE = f"[0-9][-/.] ?[0-9]+[-/.] ?[0-9]|[0-9][年년]|{_NAME}[^a-z]*[0-9]"
+COULD_BE_DATE = f"[0-9][-/.] ?[0-9]+[-/.] ?[0-9]|[0-9][年년]|{_NAME}[^a-z]*[0-9]"
 _FIRST_SECOND, _LAST_SECOND = (
     (end - EPOCH).total_seconds() for end in (datetime.min, datetime.max)
 )
@@ -77,9 +77,7 @@ def read_moments(texts: pl.Series, date_format: str) -> Moments:
     if date_format not in DATE_ORDERS:
         _read_custom(texts, date_format, moments)
     lower = texts.str.to_lowercase()
-    unread = lower.str.contains(_COULD_BE_DATE).fill_null(False).to_numpy() & np.isnan(
-        moments.clock
-    )
+    unread = lower.str.contains(COULD_BE_DATE).fill_null(False).to_numpy() & np.isnan(moments.clock)
     order = _order(date_format)
     for layout, orders in _LAYOUTS:
         if order in orders and unread.any():

@@ -1,15 +1,15 @@
 """Decides the type of a column of text from its distinct values and their counts."""
 
-from collections import Counter
 from dataclasses import replace
 from functools import cached_property
+from itertools import compress
 
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
 from treecompile.ir import Feature, Kind
-from treecompile.ir.features import TRUTH_VALUES
+from treecompile.ir.features import MISSING_MARKERS, TRUTH_VALUES
 from treecompile.tables import limits
 from treecompile.tables.categories import category_coder, rare_spellings, spellings_of
 from treecompile.tables.cells import CellError, Coded
@@ -19,12 +19,19 @@ from treecompile.tables.dates import (
     Moments,
     read_moments,
 )
-from treecompile.tables.notations import DATES, NUMBERS, Notation, Readings, typed_cells
+from treecompile.tables.notations import (
+    DATES,
+    NUMBERS,
+    Notation,
+    Readings,
+    could_be_typed,
+    typed_cells,
+)
 from treecompile.tables.numbers import (
     INTEGER,
     ZERO_PADDED,
-    is_marker,
     listed_numbers,
+    meant_texts,
     units,
 )
 from treecompile.tables.typed import IdentifierError, Rules, Typed, from_moments, new_feature
@@ -55,31 +62,44 @@ class Distinct:
     """A column that must be judged by its text."""
 
     def __init__(self, column: Coded, rules: Rules) -> None:
-        self.column, self.rules, self.counts = column, rules, column.counts()
-        texts = column.texts(rules.options.missing or ())
-        self.texts = texts.set(pl.Series(self.counts == 0), None)
-        self.filled = int(self.counts[self.texts.is_not_null()].sum())
-        # The texts that a column of numbers, dates or truth values would have to read.
-        self.meant = self.texts.set(is_marker(self.texts), None)
-        self.is_meant = self.meant.is_not_null().to_numpy()
+        self.column, self.rules = column, rules
+        self.texts = column.texts(rules.options.missing or ())
+        self.distinct = set(filter(None, self.texts))
+
+    @cached_property
+    def meant(self) -> pl.Series:
+        return meant_texts(self.texts)
+
+    @cached_property
+    def is_meant(self) -> NDArray[np.bool_]:
+        return self.meant.is_not_null().to_numpy()
+
+    @cached_property
+    def filled(self) -> int:
+        return sum(compress(self.column.counts.tolist(), self.texts))
+
+    def _all_among(self, *words: str) -> bool:
+        return all(text.lower() in words for text in self.distinct)
 
     def typed(self) -> Typed:
         if self.rules.numeric:
             return self._as_forced_numbers()
-        if not self.is_meant.any():
+        if self._all_among(*MISSING_MARKERS):
             # One marker throughout is an empty column. Two kinds of cell could tell rows apart.
-            if self._distinct + (self.filled < len(self.column)) < 2:
+            if len(self.distinct) + (self.filled < len(self.column)) < 2:
                 return Typed(
                     new_feature(self.rules, Kind.NUMBER), np.full(len(self.column), np.nan)
                 )
             return self.as_text()
-        if self.meant.str.to_lowercase().is_in(TRUTH_VALUES).all():
+        if self._all_among(*MISSING_MARKERS, *TRUTH_VALUES):
             return self._as_truth()
-        if self.column.declared or not self.meant.str.contains("(?i)[0-9]|^[+-]?inf").any():
+        if self.column.declared or not (
+            self.rules.options.date_format or could_be_typed(self.texts)
+        ):
             return self.as_text()
         if self._names_its_rows:
             # Spares reading every identifier as a number and as a date.
-            sample = self.meant.gather_every(len(self.meant) // _SAMPLE + 1).drop_nulls().to_list()
+            sample = self.meant.drop_nulls().sort()[:: len(self.meant) // _SAMPLE + 1].to_list()
             if (
                 self.rules.options.date_format is None
                 and len(typed_cells(sample)) < len(sample) / 2
@@ -92,38 +112,28 @@ class Distinct:
                 return (
                     self._as_numbers(readings) if notation is NUMBERS else self._as_dates(readings)
                 )
-            share = self.counts[readings.readable].sum() / self.counts[self.is_meant].sum()
+            if not readings.readable.any():
+                continue
+            counts, mixed = self.column.counts, True
+            share = counts[readings.readable].sum() / counts[self.is_meant].sum()
             if share >= _MOST_CELLS and readings.readable.sum() > _MANY_VALUES:
                 raise self._stray(strays, notation)
-            mixed |= share > 0
         return self.as_text().remark(MIXED) if mixed else self.as_text()
-
-    @cached_property
-    def _distinct(self) -> int:
-        return self.texts.drop_nulls().n_unique()
 
     @property
     def _names_its_rows(self) -> bool:
-        nearly_all = self._distinct >= _NEARLY_ALL * self.filled
-        return self.rules.may_leave_out and self.filled >= IDENTIFIER_ROWS and nearly_all
+        if not self.rules.may_leave_out or len(self.distinct) < _NEARLY_ALL * IDENTIFIER_ROWS:
+            return False
+        return self.filled >= IDENTIFIER_ROWS and len(self.distinct) >= _NEARLY_ALL * self.filled
 
     def as_text(self) -> Typed:
         if self._names_its_rows:
             raise IdentifierError
-        way_out = "Leave it out with --ignore."
-        limits.require_at_most(
-            self._distinct,
-            limits.MOST_CATEGORIES,
-            f"Column {quoted(self.rules.name)}",
-            "values",
-            way_out,
-        )
-        texts, counts = self.texts.to_list(), Counter[str]()
-        for text, count in zip(texts, self.counts.tolist(), strict=True):
-            if text is not None:
-                counts[text] += count
-        merged = rare_spellings(counts)
-        typed = self._as_category(Kind.TEXT, tuple(sorted(counts.keys() - merged)), texts, merged)
+        where, way_out = f"Column {quoted(self.rules.name)}", "Leave it out with --ignore."
+        limits.require_at_most(len(self.distinct), limits.MOST_CATEGORIES, where, "values", way_out)
+        merged = rare_spellings(self.column, self.texts)
+        values = tuple(sorted(self.distinct - merged.keys()))
+        typed = self._as_category(Kind.TEXT, values, self.texts, merged)
         remarks = [
             (MERGED, f"{quoted(rare)} into {quoted(common)} in {quoted(self.rules.name)}")
             for rare, common in sorted(merged.items())
@@ -139,7 +149,7 @@ class Distinct:
     def _as_category(
         self, kind: Kind, values: tuple[str, ...], texts: list[str | None], merged: dict[str, str]
     ) -> Typed:
-        spellings = spellings_of(self.column.spelled().to_list(), texts, merged)
+        spellings = spellings_of(self.column.spelled, texts, merged)
         feature = new_feature(self.rules, kind, values=values, spellings=spellings)
         return Typed(feature, self.column.spread(category_coder(feature)(texts), MISSING))
 

@@ -14,7 +14,7 @@ from treecompile.tables.cells import CellError, Cells, Coded, as_doubles, coded,
 from treecompile.tables.dataset import MISSING, UNSEEN, Column
 from treecompile.tables.dates import DAY, Moments, quick_moments, read_moments
 from treecompile.tables.notations import DATES, NUMBERS, Notation, Readings
-from treecompile.tables.numbers import is_marker, plain_numbers, without_missing
+from treecompile.tables.numbers import meant_texts, plain_numbers, without_missing
 from treecompile.wording import quoted
 
 _TRUTH_DIGITS = {"0": "false", "1": "true"}
@@ -24,11 +24,12 @@ def notation_of(feature: Feature) -> Notation:
     return NUMBERS if feature.kind is Kind.NUMBER else DATES
 
 
-def meant_texts(column: Coded, missing: Sequence[str]) -> pl.Series:
-    """The texts that stand for a number, date or truth value. Typed objects are left out."""
+def written_texts(column: Coded, missing: Sequence[str]) -> pl.Series:
+    """The texts that stand for a number or a date. Typed objects are left out."""
     texts = column.texts(missing)
-    typed = [not isinstance(cell, str) for cell in column.objects] or [False] * len(texts)
-    return texts.set(is_marker(texts) | pl.Series(typed, dtype=pl.Boolean), None)
+    for at, cell in enumerate(column.objects):
+        texts[at] = texts[at] if isinstance(cell, str) else None
+    return meant_texts(texts)
 
 
 class Encoder:
@@ -71,18 +72,17 @@ class Encoder:
     def _categories(self, column: Coded) -> Column:
         texts = column.texts(self.feature.missing)
         if self.feature.kind is Kind.TEXT:
-            return column.spread(self._coder(texts.to_list()), MISSING)
-        texts = texts.set(is_marker(texts), None).replace(_TRUTH_DIGITS)
-        codes = self._coder(texts.to_list())
-        self._require_read(column, texts, codes == UNSEEN)
+            return column.spread(self._coder(texts), MISSING)
+        codes = self._coder(meant_texts(texts).replace(_TRUTH_DIGITS).to_list())
+        self._require_read(column, codes == UNSEEN)
         return column.spread(codes, MISSING)
 
     def _ordered(self, column: Coded) -> Column:
         feature, dtype = self.feature, column.values.dtype
         if feature.kind is Kind.NUMBER and (dtype.is_numeric() or dtype == pl.Boolean):
-            present = column.texts(feature.missing).is_not_null()
+            present = column.present(feature.missing)
             return column.spread(np.where(present, column.values.cast(float), np.nan), np.nan)
-        texts = meant_texts(column, feature.missing).set(pl.Series(column.counts() == 0), None)
+        texts = written_texts(column, feature.missing)
         values = self._read(column, texts)
         # What the layouts do not cover may still be ISO 8601, or a typed object.
         unread = np.isnan(values) & texts.is_not_null().to_numpy()
@@ -96,7 +96,7 @@ class Encoder:
                 unread[at] = True
                 break
             values[at], unread[at] = np.nan if value is None else value, False
-        self._require_read(column, column.spelled(), unread)
+        self._require_read(column, unread)
         return column.spread(values, np.nan)
 
     def _read(self, column: Coded, texts: pl.Series) -> NDArray[np.float64]:
@@ -138,13 +138,13 @@ class Encoder:
             )
         return moments.utc()
 
-    def _require_read(self, column: Coded, texts: pl.Series, unread: NDArray[np.bool_]) -> None:
+    def _require_read(self, column: Coded, unread: NDArray[np.bool_]) -> None:
         if unread.any() and column.spread(unread, False).any():
             row, index = column.fault(unread)
-            kind = self.feature.kind
+            thing = "truth value" if self.feature.kind is Kind.TRUTH else self.feature.kind
             like = " written like the others" if self.convention else ""
             raise CellError(
-                f"{quoted(texts[index])} is not a {kind}{' value' * (kind is Kind.TRUTH)}{like}. "
+                f"{quoted(column.spelled[index])} is not a {thing}{like}. "
                 "Correct it, or declare it with --missing.",
                 row,
             )

@@ -19,6 +19,7 @@ from treecompile.tables.dates import (
 )
 from treecompile.tables.distinct import Distinct
 from treecompile.tables.numbers import (
+    meant_texts,
     plain_numbers,
     without_missing,
 )
@@ -53,7 +54,8 @@ def _starts_with_date(cells: Cells, options: TableOptions) -> bool:
     if options.date_format is None or isinstance(cells, Coded):
         return False
     first = pl.Series(cells).drop_nulls().head(20)
-    return not np.isnan(read_moments(coded(first).spelled(), options.date_format).clock).all()
+    texts = meant_texts(coded(first).texts(()))
+    return not np.isnan(read_moments(texts, options.date_format).clock).all()
 
 
 def _loses_digits(cells: Cells, doubles: NDArray[np.float64]) -> bool:

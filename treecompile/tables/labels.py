@@ -1,6 +1,7 @@
 """The label column as classes."""
 
 from dataclasses import dataclass, replace
+from itertools import compress
 
 import numpy as np
 import polars as pl
@@ -13,7 +14,7 @@ from treecompile.tables.distinct import IDENTIFIER_ROWS
 from treecompile.tables.inference import infer
 from treecompile.tables.limits import MOST_CLASSES
 from treecompile.tables.notations import AmbiguousError
-from treecompile.tables.numbers import INTEGER
+from treecompile.tables.numbers import INTEGER, meant_texts
 from treecompile.tables.typed import Rules, Typed
 from treecompile.wording import counted
 
@@ -32,31 +33,32 @@ class Labels:
 def read_labels(cells: Cells, rules: Rules, untyped: bool) -> Labels:
     """With `untyped`, text that spells numbers or truth values stands for them."""
     column = coded(cells)
-    present = column.texts(rules.options.missing or ()).is_not_null().to_numpy()
-    present = present & (column.counts() > 0)
     dtype = column.values.dtype
     if dtype == pl.Boolean or dtype.is_integer() or dtype.is_float():
-        labels = _by_value(column, column.values.set(pl.Series(~present), None))
+        labels = _by_value(column, column.values, column.present(rules.options.missing or ()))
     else:
         labels = _from_text(column, rules, untyped or dtype.is_decimal())
     _check(labels, rules.categorical)
     return labels
 
 
-def _by_value(column: Coded, values: pl.Series) -> Labels:
-    classes = values.drop_nulls().unique().sort()
-    codes = (values.rank("dense").cast(pl.Int32) - 1).fill_null(MISSING).to_numpy()
-    return Labels(tuple(classes.to_list()), column.spread(codes, MISSING))
+def _by_value(column: Coded, values: pl.Series, present: NDArray[np.bool_]) -> Labels:
+    labels = values.to_list()
+    classes = {label: code for code, label in enumerate(sorted(set(compress(labels, present))))}
+    codes = np.array([classes.get(label, MISSING) for label in labels], np.int32)
+    return Labels(tuple(classes), column.spread(codes, MISSING))
 
 
 def _from_text(column: Coded, rules: Rules, untyped: bool) -> Labels:
     typed = _typed(column, rules) if untyped else None
     if typed is not None and typed.feature.kind is Kind.TRUTH:
         truths = Coded(pl.Series([False, True]), typed.column)
-        return _by_value(truths, truths.values.set(pl.Series(truths.counts() == 0), None))
+        return _by_value(truths, truths.values, truths.used)
     numeric = typed is not None and typed.feature.kind is Kind.NUMBER
     if typed is not None and numeric and (numbers := _as_numbers(column, typed, rules)) is not None:
-        return replace(_by_value(column, numbers), remarks=typed.remarks)
+        return replace(
+            _by_value(column, numbers, numbers.is_not_null().to_numpy()), remarks=typed.remarks
+        )
     if typed is None or typed.feature.kind is not Kind.TEXT:
         typed = infer(column, replace(rules, categorical=True))
     return Labels(typed.feature.values, typed.column, typed.remarks)
@@ -77,7 +79,7 @@ def _as_numbers(column: Coded, typed: Typed, rules: Rules) -> pl.Series | None:
     per_value = np.full(len(column.values) + 1, np.nan)
     per_value[column.codes] = typed.column
     numbers = pl.Series(per_value[:-1], nan_to_null=True)
-    texts = column.texts(rules.options.missing or ()).set(numbers.is_null(), None)
+    texts = meant_texts(column.texts(())).set(numbers.is_null(), None)
     if not numbers.count() or numbers.is_infinite().any() or texts.n_unique() > numbers.n_unique():
         return None
     if texts.str.contains(INTEGER).all():

@@ -10,8 +10,8 @@ from numpy.typing import NDArray
 
 from treecompile.ir.features import TRUTH_VALUES
 from treecompile.tables.cells import CellError, Coded
-from treecompile.tables.dates import DATE_ORDERS, read_moments
-from treecompile.tables.numbers import DECIMAL_MARKS, read_numbers, units
+from treecompile.tables.dates import COULD_BE_DATE, DATE_ORDERS, read_moments
+from treecompile.tables.numbers import COULD_BE_NUMBER, DECIMAL_MARKS, read_numbers, units
 from treecompile.wording import quoted
 
 
@@ -94,6 +94,12 @@ class Readings:
             "Write them all one way, or train with --categorical.",
             row,
         )
+
+
+def could_be_typed(texts: Sequence[str | None]) -> bool:
+    """A quick test that rules out numbers and dates for nearly all plain text."""
+    outline = f"{COULD_BE_NUMBER}|(?i:{COULD_BE_DATE})"
+    return bool(pl.Series(texts, dtype=pl.String).str.contains(outline).any())
 
 
 def typed_cells(cells: Sequence[str]) -> set[str]:

@@ -28,7 +28,7 @@ _TIDYING = (
     (r"^\((.+)\)$|^([0-9.,]{3,})-$", "-$1$2"),
 )
 # Quick to test, and true of every number.
-_COULD_BE_NUMBER = rf"^[^0-9A-Za-z]*{_CURRENCY}?[^0-9A-Za-z]*[0-9]([^:/-]|[eE]-)*-?$|(?i)^.?inf"
+COULD_BE_NUMBER = rf"^[^0-9A-Za-z]*{_CURRENCY}?[^0-9A-Za-z]*[0-9]([^:/-]|[eE]-)*-?$|(?i:^.?inf)"
 _UNIT = rf"({_CURRENCY}|[%％])"
 _GROUP_MARKS = {".": "[, '’]", ",": "[. '’]"}
 
@@ -41,7 +41,7 @@ def read_numbers(texts: pl.Series, decimal: str) -> NDArray[np.float64]:
         rf"[0-9]+|[1-9][0-9]{{0,2}}(?:{group}[0-9]{{3}})+|[1-9][0-9]?(?:,[0-9]{{2}})+,[0-9]{{3}}"
     )
     shape = rf"^[+-]?(?:(?:(?:{whole})(?:{mark}[0-9]*)?|{mark}[0-9]+)(?:[eE][+-]?[0-9]+)?)$"
-    if not texts.str.contains(_COULD_BE_NUMBER).any():
+    if not texts.str.contains(COULD_BE_NUMBER).any():
         return np.full(len(texts), np.nan)
     tidy = texts
     if texts.str.contains("[^0-9.,+-]|.-$").any():
@@ -62,6 +62,12 @@ def units(texts: pl.Series) -> pl.Series:
 
 def is_marker(texts: pl.Series) -> pl.Series:
     return texts.str.to_lowercase().is_in(MISSING_MARKERS).fill_null(False)
+
+
+def meant_texts(texts: Sequence[str | None]) -> pl.Series:
+    """The texts that stand for a number, date or truth value, with null for missing markers."""
+    series = pl.Series(texts, dtype=pl.String)
+    return series.set(is_marker(series), None)
 
 
 def plain_numbers(cells: pl.Series, missing: Sequence[str]) -> pl.Series | None:

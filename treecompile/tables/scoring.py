@@ -12,7 +12,7 @@ from treecompile.ir import Feature, Kind, Label, Tree, TreecompileError
 from treecompile.ir.features import TRUTH_VALUES
 from treecompile.tables.cells import CellError, Cells, Coded, as_series, coded
 from treecompile.tables.dataset import MISSING, Column
-from treecompile.tables.encoding import Encoder, meant_texts, notation_of
+from treecompile.tables.encoding import Encoder, notation_of, written_texts
 from treecompile.tables.frames import label_cells
 from treecompile.tables.labels import Labels, require_label_each
 from treecompile.tables.matching import match_features, trained_places
@@ -124,7 +124,7 @@ def _survey(
         for index in alike:
             column = table.read(chunk, positions[index], coded)
             if len(allowed[index]) > 1 and column.values.dtype == pl.String:
-                texts = meant_texts(column, schema[index].missing)
+                texts = written_texts(column, schema[index].missing)
                 allowed[index] &= set(Readings(notation, texts).fitting)
     return allowed
 
@@ -181,7 +181,7 @@ def _true_labels(tree: Tree, options: TableOptions, cells: Cells) -> Labels:
         numbers[column.codes] = Encoder(Feature("", Kind.NUMBER, missing=missing), options.decimal)(
             column
         )
-        exact = column.texts(()).cast(pl.Int64, strict=False)
+        exact = pl.Series(column.texts(()), dtype=pl.String).cast(pl.Int64, strict=False)
         values = [
             _number_label(n, e, type(first))
             for n, e in zip(numbers[:-1].tolist(), exact, strict=True)
@@ -189,7 +189,7 @@ def _true_labels(tree: Tree, options: TableOptions, cells: Cells) -> Labels:
     classes = {label: code for code, label in enumerate(tree.classes)}
     found = [
         MISSING if value is None or not count else classes.setdefault(value, len(classes))
-        for value, count in zip(values, column.counts(), strict=True)
+        for value, count in zip(values, column.counts, strict=True)
     ]
     return Labels(tuple(classes), column.spread(np.array(found, np.int32), MISSING))
 

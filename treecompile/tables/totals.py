@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from treecompile.tables.cells import Cells, as_series, coded, only_rows
 from treecompile.tables.notations import NUMBERS, Readings
+from treecompile.tables.numbers import meant_texts
 from treecompile.tables.table import Chunk, Table
 
 _CAPTION = re.compile(
@@ -79,7 +80,8 @@ def _sums(table: Table, columns: Sequence[int], decimal: str) -> NDArray[np.floa
     for chunk in table.chunks(columns):
         for index, at in enumerate(columns):
             column = coded(chunk.cells(at))
-            numbers = np.nan_to_num(NUMBERS.read(column.texts(()), decimal), posinf=0, neginf=0)
+            texts = meant_texts(column.texts(()))
+            numbers = np.nan_to_num(NUMBERS.read(texts, decimal), posinf=0, neginf=0)
             with np.errstate(all="ignore"):
-                sums[:, index] += np.array([numbers, numbers != 0]) @ column.counts()
+                sums[:, index] += np.array([numbers, numbers != 0]) @ column.counts
     return sums
