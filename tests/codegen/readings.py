@@ -10,6 +10,7 @@ _BLANKS = ["", "  ", "NA", "n/a", "?", "NaN", "-", "#N/A", "null"]
 _NUMBERS = ["1", " 2.5 ", "-3", "+.5", "4.", "1e3", "1E-2", "inf", "-Infinity", "0.234", "-999"]
 _MOMENTS = ["2024-03-01", "2024-02-29", "2024-03-01T12:00", "2024-03-01 12:00:01.5", "0001-01-01"]
 _WORDS = ["red", " RED ", "dark  Blue", "aa", "AA", "aA", "4", "4.0", "green", "unknown", "Unknown"]
+_WORDS += ["UNKNOWN"]
 MUST_READ = {
     "number": [*_BLANKS, *_NUMBERS, "1.234"],
     "declared": [*_BLANKS, *_NUMBERS, "broken"],
@@ -31,6 +32,10 @@ CELLS = [
         "1 000",
         "5%",
         "-nan",
+        "+NAN",
+        "e5",
+        "-.",
+        " .e1",
         "e",
         ".",
         "1e",
@@ -56,8 +61,8 @@ def one_column_trees():
     def ordered(feature, at):
         return build([feature], presence(0, cut(0, at, NO, YES), ASK))
 
-    values = ["red", "dark blue", "aa", "AA", "4"]
-    colours = match(0, [(["red", "aa", "4"], NO), (["dark blue", "AA"], YES), ([], ASK)])
+    values = ["red", "dark blue", "aa", "AA", "4", "Unknown"]
+    colours = match(0, [(["red", "aa", "4"], NO), (["dark blue", "AA", "Unknown"], YES), ([], ASK)])
     truth = match(0, [(["false"], NO), (["true"], YES), ([], ASK)])
     trees = [
         ordered(number("number"), 2),

@@ -6,6 +6,8 @@ A number that is seldom tested is left alone, and guarded against None where it 
 
 import keyword
 from collections.abc import Iterable
+from functools import cached_property
+from typing import NamedTuple
 
 from treecompile.codegen import literals, names
 from treecompile.codegen.layout import Layout
@@ -20,6 +22,14 @@ _MOST_GUARDS = 2
 # MicroPython counts the arguments of a call in one byte.
 _MOST_ARGUMENTS = 250
 _FUNCTIONS = {"label": "classify", "proba": "classify_proba", "explain": "explain"}
+
+
+class ShortCut(NamedTuple):
+    """How `classify_row` reads a tidy row without a call for each cell."""
+
+    # The local names of the cells that are checked together, each with its column.
+    numbers: dict[str, str]
+    arguments: list[str]
 
 
 class Python(Scripting):
@@ -94,6 +104,36 @@ class Python(Scripting):
     def shares_reading(self) -> bool:
         """Whether `read_row` is a function of its own."""
         return len(self.doors) > 1 or len(self.tree.schema) > _MOST_ARGUMENTS
+
+    @cached_property
+    def lexicons(self) -> dict[int, str]:
+        """For each text feature, the name of its table of spellings."""
+        texts = [self.parameters[feature] for feature in self.foldable]
+        stems = names.Namespace().claim_all(texts, names.shout)
+        return {f: f"_{stem}_VALUES" for f, stem in zip(self.foldable, stems, strict=True)}
+
+    def reading(self, feature: int) -> str:
+        """The call that reads a cell with every check."""
+        lexicon = f", {self.lexicons[feature]}" if feature in self.lexicons else ""
+        return f"_{self.reader(feature)}(row, {self.string(self.tree.features[feature])}{lexicon})"
+
+    @cached_property
+    def short_cut(self) -> ShortCut | None:
+        if len(self.tree.schema) > _MOST_ARGUMENTS or not self.readers & {"number", "text"}:
+            return None
+        scope = names.Namespace(["row"])
+        numbers, arguments = {}, []
+        for feature, column in enumerate(self.tree.schema):
+            reader, key = self.reader(feature), self.string(column.name)
+            if reader == "number":
+                name = scope.claim(self.parameters[feature])
+                numbers[name] = key
+                arguments.append(f'float({name}) if {name} != "" else None')
+            elif reader == "text" and len(self.foldable[feature]) >= len(column.values):
+                arguments.append(f"{self.lexicons[feature]}[row[{key}]]")
+            else:
+                arguments.append(self.reading(feature) if reader else "None")
+        return ShortCut(numbers, arguments)
 
     def _settles_number(self, door: Door, feature: int) -> bool:
         special = feature in door.asks_missing or self.vocabularies[feature].sentinels

@@ -82,12 +82,10 @@ class Scripting(Procedural):
         return {self.string(c.name): self.strings(c.missing) for c in columns if c.missing}
 
     @cached_property
-    def foldable(self) -> dict[str, list[str]]:
-        """By column, the spellings that other letter case and spacing must lead to."""
+    def foldable(self) -> dict[int, list[str]]:
+        """By feature, the spellings that other letter case and spacing must lead to."""
         return {
-            self.string(self.tree.schema[feature].name): self.strings(
-                self.vocabularies[feature].foldable(self.listed[feature])
-            )
+            feature: self.strings(self.vocabularies[feature].foldable(self.listed[feature]))
             for feature in self.tested
             if self.tree.schema[feature].kind is Kind.TEXT
         }
