@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from datetime import UTC, date, datetime, time
 from typing import Any, NamedTuple
 
-from treecompile.ir import Feature, Kind, Label, Leaf, Presence, Split, Threshold, Tree
+from treecompile.ir import Feature, Kind, Label, Leaf, Match, Presence, Split, Threshold, Tree
 from treecompile.ir.conditions import Because, reason
 from treecompile.ir.errors import TreecompileError
 from treecompile.ir.features import (
@@ -50,29 +50,42 @@ def reasons(tree: Tree, values: list[Value]) -> list[str]:
 def find_leaf(tree: Tree, values: list[Value]) -> Leaf:
     node = tree.nodes[0]
     while not isinstance(node, Leaf):
-        node = tree.nodes[node.children[_choose(node, values[node.feature])[0]]]
+        node = tree.nodes[node.children[branch_for(tree, node, values[node.feature])]]
     return node
 
 
 def walk(tree: Tree, values: list[Value]) -> Iterator[Step]:
     node = tree.nodes[0]
     while not isinstance(node, Leaf):
-        step = Step(node, *_choose(node, values[node.feature]))
+        value = values[node.feature]
+        step = Step(node, branch_for(tree, node, value), _because(tree, node, value))
         yield step
         node = tree.nodes[node.children[step.branch]]
 
 
-def _choose(node: Split, value: Any) -> tuple[int, Because]:
+def branch_for(tree: Tree, node: Split, value: Any) -> int:
     if value is None:
-        return node.missing, Because.MISSING
-    if isinstance(node, Presence):
-        return 0, Because.VALUE
+        return node.missing
     if isinstance(node, Threshold):
-        return 0 if value <= node.cut else 1, Because.VALUE
-    for branch, group in enumerate(node.groups):
-        if value in group:
-            return branch, Because.VALUE
-    return node.unseen, Because.UNSEEN
+        return 0 if value <= node.cut else 1
+    if isinstance(node, Presence):
+        return 0
+    return _listed(tree, node).get(value, node.unseen)
+
+
+def _because(tree: Tree, node: Split, value: Value) -> Because:
+    if value is None:
+        return Because.MISSING
+    unseen = isinstance(node, Match) and value not in _listed(tree, node)
+    return Because.UNSEEN if unseen else Because.VALUE
+
+
+def _listed(tree: Tree, node: Match) -> dict[str, int]:
+    """The branch of each value that a match lists."""
+    return tree.derived(
+        f"listed above node {node.children[0]}",
+        lambda: {value: branch for branch, group in enumerate(node.groups) for value in group},
+    )
 
 
 def read_record(tree: Tree, record: Record) -> list[Value]:

@@ -25,7 +25,7 @@ from tests.strategies import records, trees
 from treecompile.codegen import emit
 from treecompile.interpreter import explain, interpret
 from treecompile.ir import TreecompileError
-from treecompile.verification.cases import cases, row_forms
+from treecompile.verification.cases import cases, dense, row_forms
 from treecompile.verification.probes import probes_for
 
 TYPED = [
@@ -88,6 +88,18 @@ def test_classify_row_reads_a_csv_file_and_needs_only_the_tested_columns():
         classify_row({"Age": 3})
 
 
+@pytest.mark.parametrize("first", ["1", 1, 1.0, None])
+def test_every_tested_cell_is_checked_wherever_the_row_goes(first):
+    root = samples.cut(0, 5, samples.NO, samples.cut(1, 5, samples.ASK, samples.YES), missing=0)
+    tree = samples.build([samples.number("x"), samples.number("row")], root)
+    classify_row = load(tree)["classify_row"]
+    for cell in ("1_000", "-nan", "１２", "1.2.3", 10**400):
+        with pytest.raises(ValueError, match=f"'row'.*{cell}"):
+            classify_row({"x": first, "row": cell})
+    for cell, label in ((0, "ask"), ("0", "ask"), ("", "yes"), (None, "yes")):
+        assert classify_row({"x": 9, "row": cell}) == classify_row({"x": "9", "row": cell}) == label
+
+
 def test_a_german_thousand_is_never_a_fraction():
     tree = one_column_trees()["german"]
     with pytest.raises(ValueError, match=r"'german'.*'1\.234'"):
@@ -141,10 +153,23 @@ def test_it_satisfies(command, folder):
     run(sys.executable, "-m", *command, ".", folder=folder)
 
 
-def test_micropython_refuses_a_lone_point(tmp_path):
+@pytest.mark.parametrize("cell", [".", "-.", "e5", " .e1"])
+def test_micropython_refuses_a_number_without_digits(cell, tmp_path):
     write(tmp_path, "m.py", emit(one_column_trees()["number"]))
-    script = "import m\ntry: m.classify_row({'number': '.'})\nexcept ValueError as e: print(e)"
-    assert "not '.'" in run("micropython", "-c", script, folder=tmp_path)
+    ask = f"m.classify_row({{'number': {cell!r}}})"
+    script = f"import m\ntry: {ask}\nexcept ValueError as e: print(e)"
+    assert f"not {cell!r}" in run("micropython", "-c", script, folder=tmp_path)
+
+
+def test_micropython_misreads_a_cut_only_as_it_misreads_the_same_value(tmp_path):
+    # On x86 it reads 11.081067 one double high, in the file, in a cell and in the caller's code.
+    root = samples.cut(0, 11.081067, samples.NO, samples.YES)
+    write(tmp_path, "m.py", emit(samples.build([samples.number("x")], root)))
+    script = (
+        "import m\nfor x in ('11.081067', 11.081067, '11.08106700000001', 11.08106700000001):\n"
+        "    print(m.classify_row({'x': x}))"
+    )
+    assert run("micropython", "-c", script, folder=tmp_path).split() == ["no", "no", "yes", "yes"]
 
 
 @pytest.mark.parametrize("python", ["python3.8", "micropython"])
@@ -154,11 +179,11 @@ def test_it_runs_unchanged_on(python, module, folder):
     if shutil.which(python) and subprocess.run([python, "-c", ""], capture_output=True).returncode:
         pytest.skip(f"{python} does not start")
     tree = PROGRAMS[module.removesuffix("_more")]()
-    asked = cases(tree, probes_for(tree, proba=False), row_forms, once=True)
-    rows = [case.cells for case in asked]
+    asked = cases(tree, probes_for(tree, proba=False), row_forms)
+    rows = [dense(tree, case.cells, "") for case in asked]
     if python == "micropython":
-        # It reads long decimals inexactly, and folds the case of ASCII letters only.
-        rows = [row for row in rows if not re.search(r"\d{12}|' [^']*[^ -~]", str(row))]
+        # It reads long decimals inexactly, and knows the case and spaces of ASCII only.
+        rows = [row for row in rows if not re.search(r"\d{12}|' [^']*[^ -~]|xa0", str(row))]
     rows = rows[:: len(rows) // 300 + 1]
     script = (
         f"import json, sys, {module} as m\n"

@@ -61,7 +61,7 @@ def test_typed_columns(dialect):
         f"FROM (SELECT {value.format(**types)} AS {quoted(column)}) AS one) AS q{position}"
         for position, (column, value, _) in enumerate(TYPED)
     ]
-    [answers] = ENGINES[dialect]().select(", ".join(queries), Table([], [[]]))
+    [answers] = ENGINES[dialect]().select(", ".join(queries), Table({}, [{}]))
     assert list(answers) == [interpret(TREES[column], [value]) for column, _, value in TYPED]
 
 
@@ -69,7 +69,8 @@ def test_typed_columns(dialect):
 def test_a_table_from_sqlites_import(column, tmp_path):
     tree = TREES[column]
     # SQL matches only the spellings that training saw, and SQLite has no word for infinity.
-    cells = [c for c in MUST_READ[column] if c not in (" RED ", "dark  Blue", "inf", "-Infinity")]
+    beyond = (" RED ", "dark  Blue", "UNKNOWN", "inf", "-Infinity")
+    cells = [cell for cell in MUST_READ[column] if cell not in beyond]
     with (tmp_path / "t.csv").open("w", newline="") as file:
         csv.writer(file).writerows([["n", column], *enumerate(cells)])
     write(tmp_path, "query.sql", f"SELECT {source_for(tree, 'sqlite')} FROM t;")

@@ -10,7 +10,7 @@ from tests.codegen.toolchains import run, write
 from treecompile.codegen import emit
 from treecompile.interpreter import find_leaf
 from treecompile.ir import TreecompileError
-from treecompile.verification.cases import cases, static_forms
+from treecompile.verification.cases import cases, dense, static_forms
 from treecompile.verification.probes import probes_for
 
 DOCS = Path(__file__).parents[2] / "docs" / "templates.md"
@@ -34,12 +34,13 @@ def test_the_documented_example_agrees_with_the_interpreter(tmp_path):
     asked = cases(tree, probes_for(tree, proba=False), static_forms)
     lines = ['local classify = dofile("model.lua")']
     for case in asked:
-        cells = zip(tree.features, case.cells, strict=True)
+        cells = [(tree.features[feature], cell) for feature, cell in case.cells.items()]
         lines.append(
             f"print(classify({{{', '.join(f'[{lua(k)}] = {lua(v)}' for k, v in cells)}}}))"
         )
     printed = run("lua5.4", write(tmp_path, "main.lua", "\n".join(lines)), folder=tmp_path)
-    assert printed.split() == [tree.classes[find_leaf(tree, c.values).winner] for c in asked]
+    leaves = [find_leaf(tree, dense(tree, case.values, None)) for case in asked]
+    assert printed.split() == [tree.classes[leaf.winner] for leaf in leaves]
 
 
 def test_the_rest_of_the_context(tmp_path):

@@ -131,12 +131,33 @@ def test_each_dropped_spelling_and_reading_rule_is_caught():
         ('"n/a", ', ""),
         ("spellings.get(_fold(text), text)", "text"),
         ('_ungrouped(row, "Preis")', '_number(row, "Preis")'),
-        ("return float(value)", "return float(value) + 1"),
+        ("else float(value)", "else float(value) + 1"),
+        ("float(text.encode())", "float(text.encode()) + 1"),
+        ("float(sensor) if", "float(sensor) + 1 if"),
+        ('"n" not in text and ', ""),
         ('"gene = Aa"', '"gene = aa"'),
         ('CLASSES = ("ask"', 'CLASSES = ("asked"'),
     ]:
         assert old in source
         assert not report_on(tree, "python", source.replace(old, new, 1)).ok, old
+
+
+@pytest.mark.parametrize("kept", [0, 1])
+def test_a_pass_that_merges_two_tests_with_different_cuts_is_caught(kept, monkeypatch):
+    schema = [number("x"), number("z")]
+    sides = [cut(1, at, NO, YES) for at in (7.25, math.nextafter(7.25, 8))]
+    tree = build(schema, cut(0, 2.5, cut(0, 1, ASK, cut(0, 2, *sides)), ASK))
+    wrong = build(schema, cut(0, 2.5, cut(0, 1, ASK, sides[kept]), ASK))
+    monkeypatch.setattr("treecompile.passes.merge_equal_branches", lambda *_: wrong)
+    assert report_on(tree, "python", source_for(tree, "python")).mismatches
+
+
+def test_a_column_misread_in_a_wide_table_is_caught():
+    tree = samples.many_columns(400)
+    source = source_for(tree, "python")
+    for feature in simplify(tree).tested[1:4]:
+        edited = source.replace(f'_number(row, "x{feature}")', "None")
+        assert {m.door for m in report_on(tree, "python", edited).mismatches} == {"classify_row"}
 
 
 def node_edits(node):

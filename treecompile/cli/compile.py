@@ -114,7 +114,7 @@ def _verify(
 
     try:
         with Progress("Verifying the code"):
-            report = verify(tree, path, language=language, rows=rows, source=code)
+            report = verify(tree, path, language=language, rows=rows, source=code, fresh=True)
     except ToolchainMissing as error:
         if required:
             raise

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator
 from itertools import chain
+from typing import Any
 
 from msgspec import Struct
 
@@ -40,6 +41,10 @@ class Categories(Struct, frozen=True, gc=False):
     def present(self) -> bool:
         return self.inverted or bool(self.values)
 
+    @property
+    def is_one_value(self) -> bool:
+        return len(self.values) == 1 and not (self.inverted or self.missing)
+
     def __contains__(self, value: str) -> bool:
         return (value in self.values) != self.inverted
 
@@ -47,6 +52,8 @@ class Categories(Struct, frozen=True, gc=False):
 Region = Interval | Categories
 # A feature that no test has narrowed is left out.
 Known = dict[int, Region]
+# Branches, each with the values that take it.
+Parts = list[tuple[int, Region]]
 
 
 def anything(feature: Feature) -> Region:
@@ -63,7 +70,22 @@ def only_missing(region: Region) -> Region:
     return Categories(frozenset(), False, region.missing)
 
 
-def divide(region: Region, node: Split) -> list[tuple[int, Region]]:
+def only(region: Region, value: float | str | None) -> Region:
+    """The part of a region that is one of its values."""
+    if value is None:
+        return only_missing(region)
+    if isinstance(value, str):
+        return Categories(frozenset((value,)), False, False)
+    return Interval(value, value, False, isinstance(region, Interval) and region.whole)
+
+
+def holds(region: Region, value: Any) -> bool:
+    if value is None:
+        return region.missing
+    return region.low <= value <= region.high if isinstance(region, Interval) else value in region
+
+
+def divide(region: Region, node: Split) -> Parts:
     """The branches that some value of the region takes, each with the values that take it."""
     parts = enumerate(_parts(region, node))
     return [(branch, part) for branch, part in parts if part.missing or part.present]

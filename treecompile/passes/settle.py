@@ -3,7 +3,7 @@
 from msgspec.structs import replace
 
 from treecompile.ir import Leaf, Match, Node, Tree
-from treecompile.passes.regions import Categories, Known, Region, anything, divide
+from treecompile.passes.regions import Categories, Known, Parts, anything, divide
 
 
 def drop_settled_tests(tree: Tree) -> Tree:
@@ -33,9 +33,7 @@ def drop_settled_tests(tree: Tree) -> Tree:
     return replace(tree, nodes=tuple(nodes[index] for index in range(size)))
 
 
-def _narrowed(
-    node: Match, region: Categories, parts: list[tuple[int, Region]], children: tuple[int, ...]
-) -> Match:
+def _narrowed(node: Match, region: Categories, parts: Parts, children: tuple[int, ...]) -> Match:
     """Where missing or unseen values cannot arrive, they follow the other, which needs no test."""
     kept = [branch for branch, _ in parts]
     groups = tuple(tuple(filter(region.__contains__, node.groups[branch])) for branch in kept)

@@ -24,10 +24,12 @@ def verify(
     language: str | None = None,
     rows: Iterable[Sequence[Value]] = (),
     source: str | None = None,
+    fresh: bool = False,
 ) -> Report:
     """Checks every function of the file at `path`, or of `source` as if it were there.
 
     `rows` are real rows to try besides the probes, as the interpreter's values in feature order.
+    A `fresh` source has just been generated, so it is not searched for edits.
     """
     path = Path(path)
     language = language or language_for(path)
@@ -37,14 +39,16 @@ def verify(
         text = read_whole(path).decode("utf-8-sig") if source is None else source
     except UnicodeDecodeError:
         return Report(language, 0, 0, failure=f"{path} is not UTF-8 text.")
-    real = [Probe(tuple(row), None) for row in rows]
+    real = [Probe({f: v for f, v in enumerate(row) if v is not None}) for row in rows]
     probes: list[Probe] = []
     name = language
     try:
         runner: Runner = module.RUNNER(tree, text, path)
         name = runner.name
         probes = probes_for(tree, proba=runner.options.proba)
-        probes += probes_for_additions(tree, text, target(tree, runner.options).render(), probes)
+        if not fresh:
+            generated = target(tree, runner.options).render()
+            probes += probes_for_additions(tree, text, generated, probes)
         mismatches = compare(tree, runner.run(probes + real))
     except Broken as error:
         return Report(name, len(probes), len(real), failure=str(error))

@@ -1,10 +1,15 @@
-"""Writes each probe in the ways that a caller might: every spelling, and every kind of missing."""
+"""Writes each probe in the ways that a caller might: every spelling, and every kind of missing.
+
+A row is a dict by feature, without those that are missing and beside the point. So its size
+follows the tree's depth, however wide the table is.
+"""
 
 import math
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import partial
-from operator import getitem, itemgetter
-from typing import NamedTuple
+from typing import TypeVar
+
+from msgspec import Struct
 
 from treecompile.codegen.vocabulary import Vocabulary, as_number
 from treecompile.interpreter import Value, read_value
@@ -12,25 +17,36 @@ from treecompile.ir import Feature, Kind, Tree, TreecompileError
 from treecompile.ir.features import MISSING_MARKERS, iso_text
 
 _UNREADABLE = {
-    Kind.NUMBER: ("1,5", "1_000", "12 kg", "1.234"),
+    Kind.NUMBER: ("1,5", "1_000", "12 kg", "1.234", "-nan"),
     Kind.DATE: ("03/04/2024", "2023-02-29", "2024-13-01"),
     Kind.TIMESTAMP: ("03/04/2024", "2024-01-05T25:00:00", "2024-01-05T10:00:00+02:00"),
     Kind.TRUTH: ("yes",),
     Kind.TEXT: (),
 }
 
+Cell = TypeVar("Cell")
+Row = dict[int, Value]
 
-class Probe(NamedTuple):
-    values: tuple[Value, ...]
+
+class Probe(Struct, frozen=True, gc=False):
+    values: Row
     # The feature whose value is on trial, and so is worth writing in every possible way.
-    focus: int | None
+    focus: int | None = None
 
 
-class Case(NamedTuple):
+class Case(Struct, frozen=True, gc=False):
     """What the interpreter is asked, and the cells that the file is given for it."""
 
-    values: tuple[Value, ...]
-    cells: tuple[object, ...]
+    values: Row
+    cells: dict[int, object]
+
+
+def dense(tree: Tree, row: Mapping[int, Cell], blank: Cell) -> list[Cell]:
+    """A cell for every feature."""
+    cells = [blank] * len(tree.schema)
+    for feature, cell in row.items():
+        cells[feature] = cell
+    return cells
 
 
 # The ways to write a value of a feature, the plainest first.
@@ -47,19 +63,16 @@ class _Written(dict[Value, Sequence[object]]):
         return self.setdefault(value, self._forms(value))
 
 
-def cases(tree: Tree, probes: Sequence[Probe], forms: Forms, *, once: bool = False) -> list[Case]:
-    """With `once`, a value's other forms are tried only where it first counts."""
+def cases(tree: Tree, probes: Iterable[Probe], forms: Forms) -> list[Case]:
     written = [_Written(feature, forms) for feature in tree.schema]
-    tried = set()
     result = []
-    for values, focus in probes:
-        cells = tuple(map(itemgetter(0), map(getitem, written, values)))
+    for probe in probes:
+        values, focus = probe.values, probe.focus
+        cells = {feature: written[feature][value][0] for feature, value in values.items()}
         result.append(Case(values, cells))
-        if focus is not None and (focus, values[focus]) not in tried:
-            if once:
-                tried.add((focus, values[focus]))
+        if focus is not None:
             for form in written[focus][values[focus]][1:]:
-                result.append(Case(values, (*cells[:focus], form, *cells[focus + 1 :])))
+                result.append(Case(values, {**cells, focus: form}))
     return result
 
 
@@ -111,7 +124,10 @@ def row_forms(vocabulary: Vocabulary, value: Value) -> list[object]:
         folds = vocabulary.alike(odd) == {value} and odd not in feature.missing
         return [value, f" {odd if folds else value} ", *typed]
     elif feature.kind is Kind.NUMBER:
-        texts = [repr(value)]
+        # Only a number without its no-break space can take Python's short cut.
+        texts = [repr(value), f"{value!r}\xa0"]
+        if not feature.missing and feature.decimal != ",":
+            return texts + typed
     else:
         texts = [typed[0], str(typed[-1]).replace("T", " ")]
     return [text for text in texts if _reads_as(feature, text, value)] + typed
@@ -119,14 +135,13 @@ def row_forms(vocabulary: Vocabulary, value: Value) -> list[object]:
 
 def refusals(tree: Tree, features: Sequence[int]) -> Iterator[Case]:
     """Rows with one cell that the interpreter refuses."""
-    blank = (None,) * len(tree.schema)
     for index in features:
         feature = tree.schema[index]
         for text in _UNREADABLE[feature.kind]:
             try:
                 read_value(feature, text)
             except TreecompileError:
-                yield Case(blank, (*blank[:index], text, *blank[index + 1 :]))
+                yield Case({}, {index: text})
 
 
 def _reads_as(feature: Feature, cell: object, value: Value) -> bool:

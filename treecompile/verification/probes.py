@@ -4,158 +4,136 @@ Sitting on a cut is not enough: both sides may give that row the same answer. So
 at a test, a search also picks the other features so that another branch would answer otherwise.
 """
 
-from collections.abc import Hashable, Iterable, Iterator
-from itertools import count
+from collections.abc import Iterable, Iterator
+from functools import partial
 
-from treecompile.codegen.vocabulary import Vocabulary
+from msgspec import Struct
+
 from treecompile.interpreter import Value
-from treecompile.ir import Feature, Leaf, Match, Split, Threshold, Tree
-from treecompile.ir.features import fold
-from treecompile.passes import Answer, answer_of, simplify
-from treecompile.passes.regions import (
-    Categories,
-    Interval,
-    Known,
-    Region,
-    anything,
-    divide,
-    only_missing,
-)
-from treecompile.verification.cases import Probe, is_writable
+from treecompile.ir import Leaf, Match, Split, Tree
+from treecompile.passes import answer_of, simplify
+from treecompile.passes.regions import Known, Parts, Region, anything, divide, holds, only
+from treecompile.verification.cases import Probe, Row
+from treecompile.verification.examples import Examples
+from treecompile.verification.witnesses import Pair, Witnesses
 
-# A search gives up after this many nodes. It takes two subtrees that nearly always agree.
-_PATIENCE = 5_000
-# Up to this size, a match's branches are all set against each other, with every known value.
-_FEW_BRANCHES, _FEW_VALUES = 6, 32
+# Up to this many, a match's branches are all set against each other.
+_FEW_BRANCHES = 6
+
+
+class _Test(Struct, frozen=True, gc=False):
+    """A node, as it is met on the way down."""
+
+    index: int
+    node: Split
+    known: Known
+    # A row that arrives here.
+    row: Row
+    # The values of the node's feature that can arrive, and those that take each branch.
+    region: Region
+    parts: Parts
 
 
 def probes_for(tree: Tree, *, proba: bool) -> list[Probe]:
-    probes: list[Probe] = []
+    """Those that would show a wrong turn come first."""
+    prober = _Prober(tree)
     for shares in (False, True) if proba else (False,):
-        simple = _Prober(simplify(tree, proba=shares), tree.tested)
-        probes += simple.probes(answer_of(tree, proba=shares))
-    # The saved tree is probed too, so that a fault in a pass cannot hide a test.
-    probes += _Prober(tree, tree.tested).probes(None)
-    return list(dict.fromkeys(probes))
+        prober.aim_at_turns(simplify(tree, proba=shares), shares)
+    # What the passes changed is also probed as it was, so that a fault in one cannot hide a test.
+    prober.visit_changes(tree, simplify(tree))
+    probes = (*prober.telling, *prober.plain)
+    return list({(p.focus, *p.values, *p.values.values()): p for p in probes}.values())
 
 
 class _Prober:
-    def __init__(self, tree: Tree, tested: tuple[int, ...]) -> None:
-        self.tree = tree
-        self.start = [anything(feature) for feature in tree.schema]
-        self.unseen = [_unseen(feature) for feature in tree.schema]
-        self.usual: list[Value] = [None] * len(tree.schema)
-        for feature in tested:
-            self.usual[feature] = self._example(feature, self.start[feature], 0.0)
+    def __init__(self, tree: Tree) -> None:
+        self._start = [anything(feature) for feature in tree.schema]
+        self._examples = [Examples(feature) for feature in tree.schema]
+        # The rows whose answer a wrong turn would change, and the others.
+        self.telling: list[Probe] = []
+        self.plain = [Probe({})]
 
-    def probes(self, answer: Answer | None) -> Iterator[Probe]:
-        """With no `answer`, takes each value at each test; with one, makes each value count."""
-        yield Probe(tuple(self.usual), None)
-        stack: list[tuple[int, Known]] = [(0, {})]
+    def aim_at_turns(self, tree: Tree, proba: bool) -> None:
+        """Tries each value at each test, in a row where it counts if there is one."""
+        witnesses = Witnesses(tree, answer_of(tree, proba=proba))
+        for test in self._tests(tree):
+            feature = test.node.feature
+            search = partial(self._setting, witnesses, test)
+            # One search usually serves all the values of two branches.
+            shared: dict[Pair, tuple[Region, Row] | None] = {}
+            for branch, part in test.parts:
+                values = self._examples[feature].trials(test.node, branch, part)
+                idle = dict.fromkeys(values)
+                for pair in _pairs(test.node, branch):
+                    if pair not in shared:
+                        shared[pair] = search(pair, test.region)
+                    if (usual := shared[pair]) is None:
+                        continue
+                    for value in values:
+                        found = usual if holds(usual[0], value) else search(pair, only(part, value))
+                        if found:
+                            idle.pop(value, None)
+                            self.telling.append(Probe({**found[1], feature: value}, feature))
+                        elif isinstance(value, float) and (found := search(pair, part)):
+                            nearest = self._examples[feature].within(found[0], value)
+                            self.telling.append(Probe({**found[1], feature: nearest}, feature))
+                self._visit(test, idle)
+
+    def visit_changes(self, tree: Tree, other: Tree) -> None:
+        """Tries each value at each test, from where the other tree stops making the same tests."""
+        twins = {0: other.nodes[0]}
+        for test in self._tests(tree):
+            node, twin = test.node, twins.get(test.index)
+            if (
+                isinstance(twin, Split)
+                and twin.feature == node.feature
+                and divide(test.region, twin) == test.parts
+            ):
+                twins |= {node.children[b]: other.nodes[twin.children[b]] for b, _ in test.parts}
+                continue
+            for branch, part in test.parts:
+                self._visit(test, self._examples[node.feature].trials(node, branch, part))
+
+    def _visit(self, test: _Test, values: Iterable[Value]) -> None:
+        feature = test.node.feature
+        self.plain += [Probe({**test.row, feature: value}, feature) for value in values]
+
+    def _tests(self, tree: Tree) -> Iterator[_Test]:
+        stack: list[tuple[int, Known, Row]] = [(0, {}, {})]
         while stack:
-            index, known = stack.pop()
-            node = self.tree.nodes[index]
+            index, known, row = stack.pop()
+            node = tree.nodes[index]
             if isinstance(node, Leaf):
                 continue
             feature = node.feature
-            parts = divide(known.get(feature, self.start[feature]), node)
+            region = known.get(feature) or self._start[feature]
+            parts = divide(region, node)
+            yield _Test(index, node, known, row, region, parts)
             for branch, part in parts:
-                stack.append((node.children[branch], {**known, feature: part}))
-                for value in self._trials(node, branch, part):
-                    exact = {**known, feature: _only(part, value)}
-                    if answer is None:
-                        yield self._probe(exact, feature, value)
-                        continue
-                    for rival in _rivals(node, branch):
-                        pair = node.children[branch], node.children[rival]
-                        found = self._witness(pair, exact, answer)
-                        if found is None and isinstance(value, float):
-                            found = self._witness(pair, {**known, feature: part}, answer)
-                        if found is not None:
-                            yield self._probe(found, feature, value)
+                if tree.nodes[child := node.children[branch]].children:
+                    value = self._examples[feature].within(part)
+                    stack.append((child, {**known, feature: part}, {**row, feature: value}))
 
-    def _trials(self, node: Split, branch: int, part: Region) -> Iterator[Value]:
-        """The values on which a branch is tried."""
-        if part.missing:
-            yield None
-        if not part.present:
-            return
-        if isinstance(part, Interval):
-            if not isinstance(node, Threshold):
-                yield self._example(node.feature, part, 0.0)
-                return
-            yield self._example(node.feature, part, node.cut)
-            if not part.whole:
-                # The far end is an infinity, or the cut of a test above.
-                yield self._example(node.feature, part, part.high if branch else part.low)
-            return
-        values = self.tree.schema[node.feature].values
-        if len(values) > _FEW_VALUES:
-            values = node.groups[branch] if isinstance(node, Match) else ()
-        yield from dict.fromkeys(
-            [*filter(part.__contains__, values), self._example(node.feature, part, 0.0)]
-        )
-
-    def _witness(self, pair: tuple[int, int], known: Known, answer: Answer) -> Known | None:
-        """Narrows what is known until two subtrees answer differently."""
-        stack: list[tuple[int, Known, Hashable]] = [(pair[0], known, None)]
-        for _ in range(_PATIENCE):
-            if not stack:
-                break
-            index, known, first = stack.pop()
-            node = self.tree.nodes[index]
-            if not isinstance(node, Leaf):
-                region = known.get(node.feature) or self.start[node.feature]
-                parts = divide(region, node)
-                if len(parts) == 1:
-                    stack.append((node.children[parts[0][0]], known, first))
-                    continue
-                # Leaves are tried first, since they end the search soonest.
-                parts.sort(key=lambda part: not self.tree.nodes[node.children[part[0]]].children)
-                stack += [(node.children[b], {**known, node.feature: p}, first) for b, p in parts]
-            elif first is None:
-                stack.append((pair[1], known, answer(node)))
-            elif answer(node) != first:
-                return known
-        return None
-
-    def _probe(self, known: Known, focus: int, near: Value) -> Probe:
-        values = self.usual.copy()
-        for feature, region in known.items():
-            aim = near if feature == focus and isinstance(near, float) else 0.0
-            values[feature] = self._example(feature, region, aim)
-        return Probe(tuple(values), focus)
-
-    def _example(self, feature: int, region: Region, aim: float) -> Value:
-        if not region.present:
+    def _setting(
+        self, witnesses: Witnesses, test: _Test, pair: Pair, region: Region
+    ) -> tuple[Region, Row] | None:
+        """Some of the region, and a row for the other features, on which the pair disagree."""
+        found = witnesses.find(pair, {**test.known, test.node.feature: region})
+        if found is None:
             return None
-        if isinstance(region, Interval):
-            value = min(max(aim, region.low), region.high)
-            step = region.after if value < region.high else region.before
-            column = self.tree.schema[feature]
-            while column.missing and not is_writable(Vocabulary(column), value):
-                value = step(value)
-            return value
-        return self.unseen[feature] if region.inverted else min(region.values)
+        changes = {
+            feature: self._examples[feature].within(narrowed)
+            for feature, narrowed in found.items()
+            if narrowed is not test.known.get(feature)
+        }
+        return found[test.node.feature], test.row | changes
 
 
-def _only(region: Region, value: Value) -> Region:
-    if value is None:
-        return only_missing(region)
-    if isinstance(value, str):
-        return Categories(frozenset((value,)), False, False)
-    return Interval(value, value, False, isinstance(region, Interval) and region.whole)
-
-
-def _rivals(node: Split, branch: int) -> list[int]:
-    """The branches that a value might take by mistake."""
-    width = len(node.children)
-    others: Iterable[int] = range(width)
+def _pairs(node: Split, branch: int) -> list[Pair]:
+    """A branch's child, with each child that one of its values might go to by mistake."""
+    width, own = len(node.children), node.children[branch]
+    rivals: Iterable[int] = range(width)
     if isinstance(node, Match) and width > _FEW_BRANCHES:
-        others = {node.unseen, node.missing, (branch + 1) % width}
-    return sorted(other for other in others if other != branch)
-
-
-def _unseen(feature: Feature) -> str:
-    taken = set(map(fold, (*feature.values, *dict(feature.spellings), *feature.missing)))
-    return next(text for n in count(1) if (text := f"unseen {n}") not in taken)
+        rivals = sorted({node.unseen, node.missing, (branch + 1) % width})
+    others = [node.children[rival] for rival in rivals if rival != branch]
+    return [(own, other) if own < other else (other, own) for other in others]

@@ -1,10 +1,12 @@
 """Compares a file's answers with the interpreter's, and says where they differ."""
 
 from collections.abc import Iterable
+from functools import cache
 from typing import NamedTuple
 
-from treecompile.interpreter import Value, find_leaf, reasons
-from treecompile.ir import Leaf, Tree
+from treecompile.interpreter import find_leaf, reasons
+from treecompile.ir import Label, Leaf, Tree
+from treecompile.verification.cases import Row, dense
 from treecompile.verification.runner import Outcome, Raised
 from treecompile.wording import counted
 
@@ -12,6 +14,7 @@ _MOST_SHOWN = 5
 
 
 class Mismatch(NamedTuple):
+    # The columns that it lacks were missing.
     row: dict[str, object]
     # The function, or SQL expression, that was asked.
     door: str
@@ -59,25 +62,26 @@ class Report(NamedTuple):
 
 
 def compare(tree: Tree, outcomes: Iterable[Outcome]) -> tuple[Mismatch, ...]:
-    leaves: dict[tuple[Value, ...], Leaf] = {}
+    # Many cases share one row. It is kept, so that no other can come by the same identity.
+    reached: dict[int, tuple[Row, Leaf, Label]] = {}
+    shares = cache(lambda leaf: dict(zip(tree.classes, tree.probabilities(leaf), strict=True)))
     mismatches = []
-    tested = set(tree.tested)
-    for door, purpose, case, actual in outcomes:
-        leaf = leaves.get(case.values)
-        if leaf is None:
-            leaf = leaves[case.values] = find_leaf(tree, list(case.values))
-        expected: object = tree.classes[leaf.winner]
-        if purpose == "proba":
-            expected = dict(zip(tree.classes, tree.probabilities(leaf), strict=True))
-        elif purpose == "explain":
-            expected = expected, reasons(tree, list(case.values))
-        elif purpose == "refusal":
-            expected = Raised("an error")
-            if isinstance(actual, Raised):
-                continue
-        # Types count: 1 is neither True nor 1.0.
-        if type(actual) is not type(expected) or actual != expected:
-            shown = [f for f, value in enumerate(case.values) if f in tested or value is not None]
-            row = {tree.schema[feature].name: case.cells[feature] for feature in shown}
-            mismatches.append(Mismatch(row, door, expected, actual))
+    for door, purpose, cases, answers in outcomes:
+        for case, actual in zip(cases, answers, strict=True):
+            values = case.values
+            if id(values) not in reached:
+                leaf = find_leaf(tree, dense(tree, values, None))
+                reached[id(values)] = values, leaf, tree.classes[leaf.winner]
+            expected: object
+            _, leaf, expected = reached[id(values)]
+            if purpose == "proba":
+                expected = shares(leaf)
+            elif purpose == "explain":
+                expected = expected, reasons(tree, dense(tree, values, None))
+            elif purpose == "refusal":
+                expected = actual if isinstance(actual, Raised) else Raised("an error")
+            # Types count: 1 is neither True nor 1.0.
+            if type(actual) is not type(expected) or actual != expected:
+                row = {tree.features[f]: case.cells[f] for f in sorted(case.cells)}
+                mismatches.append(Mismatch(row, door, expected, actual))
     return tuple(mismatches)

@@ -37,10 +37,12 @@ class Raised(NamedTuple):
 
 
 class Outcome(NamedTuple):
+    """What one function answered to each case."""
+
     door: str
     purpose: Purpose | Literal["refusal"]
-    case: Case
-    actual: object
+    cases: Sequence[Case]
+    answers: Sequence[object]
 
 
 class Runner(ABC):

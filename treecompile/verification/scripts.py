@@ -1,13 +1,19 @@
 """What is asked of a Python or JavaScript file."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from typing import Literal, NamedTuple
 
 from treecompile.codegen.target import Purpose
+from treecompile.interpreter import Value
 from treecompile.ir import Tree
 from treecompile.passes import simplify
 from treecompile.verification.cases import Case, Probe, cases, dynamic_forms, refusals, row_forms
 from treecompile.verification.runner import Broken
+
+_FEW_NUMBERS = 9
+# From this many tested columns, only some are written in every way for the checked door.
+_WIDE = 300
 
 
 class Script(NamedTuple):
@@ -22,7 +28,7 @@ class Script(NamedTuple):
 class Errand(NamedTuple):
     door: str
     purpose: Purpose | Literal["refusal"]
-    # The function takes one mapping, and not an argument for each feature.
+    # The function takes one mapping, in which a missing cell is empty, and not arguments.
     by_name: bool
     cases: list[Case]
 
@@ -34,8 +40,24 @@ def errands(tree: Tree, probes: Sequence[Probe], script: Script) -> Iterator[Err
         yield Errand(script.proba, "proba", False, typed)
     if script.explain:
         yield Errand(script.explain, "explain", False, typed)
-    yield Errand(script.row, "label", True, cases(tree, probes, row_forms, once=True))
-    yield Errand(script.row, "refusal", True, list(refusals(tree, simplify(tree).tested)))
+    tested = simplify(tree).tested
+    # Each row costs a reading of every column, and columns of one kind share their reader.
+    thorough = tested[:: len(tested) ** 2 // _WIDE**2 + 1]
+    yield Errand(script.row, "label", True, cases(tree, _few(probes, set(thorough)), row_forms))
+    yield Errand(script.row, "refusal", True, list(refusals(tree, thorough)))
+
+
+def _few(probes: Sequence[Probe], thorough: set[int]) -> Iterator[Probe]:
+    """The checked door only reads cells, so it gets each value once, and few numbers a column."""
+    tried: defaultdict[int, set[Value]] = defaultdict(set)
+    for probe in probes:
+        if probe.focus is None:
+            yield probe
+            continue
+        value, earlier = probe.values[probe.focus], tried[probe.focus]
+        if value not in earlier and not (isinstance(value, float) and len(earlier) >= _FEW_NUMBERS):
+            earlier.add(value)
+            yield probe if probe.focus in thorough else Probe(probe.values)
 
 
 def check_constants(tree: Tree, features: object, classes: object) -> None:

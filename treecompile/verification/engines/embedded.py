@@ -20,14 +20,15 @@ class Sqlite:
 
     def select(self, expressions: str, table: Table) -> Sequence[Sequence[object]]:
         # Columns without a type keep numbers and text as they are given.
-        names = ", ".join([ORDER, *(column.name for column in table.columns)])
-        slots = ", ".join("?" * (len(table.columns) + 1))
+        names = {number: column.name for number, column in table.columns.items()}
         try:
             with closing(self._sqlite.connect(":memory:")) as database:
-                database.execute(f"CREATE TABLE t ({names})")
-                rows = ([number, *row] for number, row in enumerate(table.rows))
-                database.executemany(f"INSERT INTO t VALUES ({slots})", rows)
-                return list(database.execute(f"SELECT\n{expressions}\nFROM t ORDER BY rowid"))
+                database.execute(f"CREATE TABLE t ({', '.join([ORDER, *names.values()])})")
+                for number, row in enumerate(table.rows):
+                    given = ", ".join([ORDER, *map(names.__getitem__, row)])
+                    insert = f"INSERT INTO t ({given}) VALUES (?{', ?' * len(row)})"
+                    database.execute(insert, [number, *row.values()])
+                return list(database.execute(f"SELECT\n{expressions}\nFROM t ORDER BY {ORDER}"))
         except (self._sqlite.Error, ValueError) as error:
             raise Broken(excerpt(str(error))) from error
 
@@ -37,12 +38,12 @@ class DuckDb:
         self._duckdb = _load("duckdb", "Running DuckDB's SQL needs DuckDB: pip install duckdb.")
 
     def select(self, expressions: str, table: Table) -> Sequence[Sequence[object]]:
-        fields = table.fields("cells[{}]", "DOUBLE", first=1)
-        lists = """SELECT unnest(from_json(?, '[["VARCHAR"]]')) AS cells"""
+        fields = table.fields("cells['{}']", "DOUBLE")
+        maps = """SELECT unnest(from_json(?, '["MAP(VARCHAR, VARCHAR)"]')) AS cells"""
         try:
             with self._duckdb.connect(config={"enable_external_access": False}) as database:
                 database.execute(
-                    f"CREATE TABLE t AS SELECT {fields} FROM ({lists})", [table.as_json()]
+                    f"CREATE TABLE t AS SELECT {fields} FROM ({maps})", [table.as_json()]
                 )
                 return _in_order(
                     database.execute(f"SELECT {ORDER},\n{expressions}\nFROM t").fetchall()
@@ -61,11 +62,12 @@ class Spark:
     def select(self, expressions: str, table: Table) -> Sequence[Sequence[object]]:
         session = local_spark(self._sql)
         functions = import_module("pyspark.sql.functions")
-        lists = functions.from_json(functions.lit(table.as_json()), "array<array<string>>")
-        cells = session.range(1).select(functions.explode(lists).alias("cells"))
+        maps = functions.from_json(functions.lit(table.as_json()), "array<map<string, string>>")
+        cells = session.range(1).select(functions.explode(maps).alias("cells"))
+        fields = table.fields("cells['{}']", "DOUBLE")
         try:
             cells.createOrReplaceTempView(ORDER)
-            rows = session.sql(f"SELECT {table.fields('cells[{}]', 'DOUBLE')} FROM {ORDER}")
+            rows = session.sql(f"SELECT {fields} FROM {ORDER}")
             rows.localCheckpoint().createOrReplaceTempView(ORDER)
             return _in_order(session.sql(f"SELECT {ORDER},\n{expressions}\nFROM {ORDER}").collect())
         except (

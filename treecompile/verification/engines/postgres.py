@@ -42,8 +42,9 @@ class Postgres:
         self._program = Path(find_program(names, _ADVICE))
 
     def select(self, expressions: str, table: Table) -> Sequence[Sequence[object]]:
-        lists = f"jsonb_array_elements({DIALECTS['postgres'].string(table.as_json())}) AS l(cells)"
-        rows = f"SELECT {table.fields('(cells ->> {})', 'float8')} FROM {lists} OFFSET 0"
+        maps = f"jsonb_array_elements({DIALECTS['postgres'].string(table.as_json())}) AS l(cells)"
+        fields = table.fields("(cells ->> '{}')", "float8")
+        rows = f"SELECT {fields} FROM {maps} OFFSET 0"
         answers = f"SELECT {ORDER},\n{expressions}\nFROM ({rows}) AS t"
         # One line of hexadecimal passes through either client unchanged.
         query = (

@@ -16,21 +16,23 @@ class Column(NamedTuple):
 
 
 class Table(NamedTuple):
-    columns: list[Column]
-    rows: list[list[object]]
+    # Each column has a number. A row holds its cells by that number, except those that are null.
+    columns: dict[int, Column]
+    rows: list[dict[int, object]]
 
     def as_json(self) -> str:
-        """Lists of text, each starting with its row number. Every engine can cast these."""
-        return json.dumps(
-            [[str(number), *map(_text, row)] for number, row in enumerate(self.rows)],
-            ensure_ascii=False,
-        )
+        """An object of text for each row. Every engine can cast these."""
+        rows = [
+            {"row": str(number)} | {str(column): _text(cell) for column, cell in row.items()}
+            for number, row in enumerate(self.rows)
+        ]
+        return json.dumps(rows, ensure_ascii=False)
 
-    def fields(self, cell: str, double: str, first: int = 0) -> str:
-        """A select list that reads a list of `as_json`, given a pattern for one of its cells."""
-        fields = [f"CAST({cell.format(first)} AS INTEGER) AS {ORDER}"]
-        for position, (name, numeric) in enumerate(self.columns, first + 1):
-            value = cell.format(position)
+    def fields(self, cell: str, double: str) -> str:
+        """A select list that reads an object of `as_json`, given a pattern for one of its cells."""
+        fields = [f"CAST({cell.format('row')} AS INTEGER) AS {ORDER}"]
+        for column, (name, numeric) in self.columns.items():
+            value = cell.format(column)
             fields.append(
                 f"CAST({value} AS {double}) AS {name}" if numeric else f"{value} AS {name}"
             )

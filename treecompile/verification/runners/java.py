@@ -63,7 +63,7 @@ class JavaRunner(Runner):
                 [self._javac, *quick, "-encoding", "UTF-8", "-cp", ".", "-d", ".", *files], folder
             )
             command = [self._java, *_QUICK_START, "-cp", ".", "Harness$"]
-            printed = execute(command, folder, feed)
+            printed = execute(command, folder, f"{' '.join(code.fields)}\n{feed}")
         return outcomes(self.tree, asked, printed, ("classify", "classifyProba"))
 
 

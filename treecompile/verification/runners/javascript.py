@@ -8,6 +8,7 @@ from pathlib import Path
 
 from treecompile.codegen.rendering import environment
 from treecompile.codegen.target import Options
+from treecompile.codegen.targets.javascript import JavaScript
 from treecompile.ir import Tree
 from treecompile.verification.cases import Probe
 from treecompile.verification.runner import (
@@ -37,13 +38,12 @@ class NodeRunner(Runner):
         tree = self.tree
         script = Script("classify", "classifyRow", "classifyProba" if self.options.proba else None)
         asked = list(errands(tree, probes, script))
-        big = any(isinstance(label, int) and abs(label) > 2**53 for label in tree.classes)
+        big = JavaScript(tree, self.options).label_type == "bigint"
         feed = {
             "features": tree.features,
             "classes": [[str(label)] for label in tree.classes] if big else tree.classes,
             "errands": [
-                (*errand[:3], [list(map(_encoded, case.cells)) for case in errand.cases])
-                for errand in asked
+                (*errand[:3], [_encoded(case.cells) for case in errand.cases]) for errand in asked
             ],
         }
         harness = environment().get_template("javascript/harness.mjs.jinja").render()
@@ -52,8 +52,8 @@ class NodeRunner(Runner):
         features, classes, answers = json.loads(last_lines(printed, 1)[0])
         check_constants(tree, tuple(features), tuple(map(self._decoded, classes)))
         for errand, given in zip(asked, answers, strict=True):
-            for case, answer in zip(errand.cases, given, strict=True):
-                yield Outcome(errand.door, errand.purpose, case, self._decoded(answer))
+            decoded = list(map(self._decoded, given))
+            yield Outcome(errand.door, errand.purpose, errand.cases, decoded)
 
     def _decoded(self, answer: int | list[float] | str) -> object:
         if isinstance(answer, list):
@@ -61,8 +61,11 @@ class NodeRunner(Runner):
         return Raised(answer) if isinstance(answer, str) else self.tree.classes[answer]
 
 
-def _encoded(cell: object) -> object:
-    return [repr(cell)] if isinstance(cell, float) and not math.isfinite(cell) else cell
+def _encoded(cells: dict[int, object]) -> list[tuple[int, object]]:
+    return [
+        (feature, [repr(cell)] if isinstance(cell, float) and not math.isfinite(cell) else cell)
+        for feature, cell in cells.items()
+    ]
 
 
 RUNNER = NodeRunner

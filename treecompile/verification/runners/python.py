@@ -2,13 +2,13 @@
 
 import re
 import sys
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
 from treecompile.codegen.target import Options
 from treecompile.ir import Tree
-from treecompile.verification.cases import Probe
+from treecompile.verification.cases import Probe, dense
 from treecompile.verification.runner import Broken, Outcome, Raised, Runner
 from treecompile.verification.scripts import Script, check_constants, errands
 
@@ -41,9 +41,13 @@ class PythonRunner(Runner):
         for door, purpose, by_name, cases in errands(self.tree, probes, script):
             if not callable(function := module.get(door)):
                 raise Broken(f"it has no function {door}.")
-            for case in cases:
-                arguments = (dict(zip(names, case.cells, strict=True)),) if by_name else case.cells
-                yield Outcome(door, purpose, case, _answer(function, arguments))
+            if by_name:
+                blank: dict[str, object] = dict.fromkeys(names, "")
+                rows = (blank | {names[f]: c for f, c in case.cells.items()} for case in cases)
+                calls: Iterable[Sequence[object]] = zip(rows)
+            else:
+                calls = (dense(self.tree, case.cells, None) for case in cases)
+            yield Outcome(door, purpose, cases, [_answer(function, call) for call in calls])
 
 
 def _answer(function: Callable[..., object], arguments: Sequence[object]) -> object:

@@ -37,20 +37,25 @@ class SqlRunner(Runner):
         features = {
             dialect.identity(tree.schema[f].name): f for f in (*tree.tested, *needed)
         }.values()
-        columns = [
-            Column(dialect.identifier(tree.schema[f].name), tree.schema[f].kind is Kind.NUMBER)
+        columns = {
+            f: Column(dialect.identifier(tree.features[f]), tree.schema[f].kind is Kind.NUMBER)
             for f in features
+        }
+        rows = [
+            {f: cell for f, cell in case.cells.items() if f in columns and cell is not None}
+            for case in asked
         ]
-        rows = [[case.cells[feature] for feature in features] for case in asked]
         answers = self._engine.select(self.source, Table(columns, rows))
         if len(answers) != len(asked):
             raise Broken("it does not give one answer for each row.")
-        for case, (label, *shares) in zip(asked, answers, strict=True):
-            yield Outcome("the label", "label", case, self._label(label))
-            if self.options.proba or shares:
-                numbers = [float(s) if isinstance(s, Decimal | int) else s for s in shares]
-                given = dict(zip(tree.classes, numbers, strict=False))
-                yield Outcome("the probabilities", "proba", case, given)
+        yield Outcome("the label", "label", asked, [self._label(row[0]) for row in answers])
+        if self.options.proba or len(answers[0]) > 1:
+            shares = [self._shares(row[1:]) for row in answers]
+            yield Outcome("the probabilities", "proba", asked, shares)
+
+    def _shares(self, values: Sequence[object]) -> object:
+        numbers = [float(value) if isinstance(value, Decimal | int) else value for value in values]
+        return dict(zip(self.tree.classes, numbers, strict=False))
 
     def _label(self, value: object) -> object:
         """Undoes what an engine does for want of a type."""

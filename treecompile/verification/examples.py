@@ -1,0 +1,58 @@
+"""The values of one feature that are worth trying."""
+
+from collections.abc import Callable
+from functools import cache, cached_property
+from itertools import count
+
+from treecompile.codegen.vocabulary import Vocabulary
+from treecompile.interpreter import Value
+from treecompile.ir import Feature, Match, Split, Threshold
+from treecompile.ir.features import fold
+from treecompile.passes.regions import Interval, Region
+from treecompile.verification.cases import is_writable
+
+# Up to this many, every known value is tried at each match.
+_FEW_VALUES = 32
+
+
+class Examples:
+    def __init__(self, feature: Feature) -> None:
+        self.feature = feature
+        self._least: Callable[[frozenset[str]], str] = cache(min)
+
+    def trials(self, node: Split, branch: int, part: Region) -> list[Value]:
+        """The values on which a branch is tried."""
+        trials: list[Value] = [None] if part.missing else []
+        if not part.present:
+            return trials
+        if isinstance(part, Interval) and isinstance(node, Threshold):
+            trials.append(self.within(part, node.cut))
+            if not part.whole:
+                # The far end is an infinity, or the cut of a test above.
+                trials.append(self.within(part, part.high if branch else part.low))
+            return trials
+        if not isinstance(part, Interval):
+            values = self.feature.values
+            if len(values) > _FEW_VALUES:
+                values = node.groups[branch] if isinstance(node, Match) else ()
+            trials += [value for value in values if value in part]
+        return list(dict.fromkeys([*trials, self.within(part)]))
+
+    def within(self, region: Region, aim: float = 0.0) -> Value:
+        """A value of the region. A number or date is the one nearest to `aim`."""
+        if not region.present:
+            return None
+        if not isinstance(region, Interval):
+            return self._unseen if region.inverted else self._least(region.values)
+        value = region.low if aim < region.low else region.high if aim > region.high else aim
+        if self.feature.missing:
+            step = region.after if value < region.high else region.before
+            while not is_writable(Vocabulary(self.feature), value):
+                value = step(value)
+        return value
+
+    @cached_property
+    def _unseen(self) -> str:
+        feature = self.feature
+        taken = set(map(fold, (*feature.values, *dict(feature.spellings), *feature.missing)))
+        return next(text for n in count(1) if (text := f"unseen {n}") not in taken)
