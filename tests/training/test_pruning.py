@@ -7,9 +7,10 @@ from tests.training import naive
 from treecompile.training.draft import Draft
 from treecompile.training.lookahead import look_ahead
 from treecompile.training.pruning.prices import CostComplexity, ErrorBased, Unpruned
-from treecompile.training.pruning.pruner import answers, price_of, prune, splits_to_keep
+from treecompile.training.pruning.pruner import price_of, prune
 from treecompile.training.pruning.raising import raise_subtrees
 from treecompile.training.rules import Rules
+from treecompile.training.selection import HeldOut, try_prunings
 
 
 @pytest.mark.parametrize("pruning", [Unpruned(), CostComplexity(0.7)])
@@ -27,25 +28,29 @@ def test_pruning_finds_the_cheapest_tree_within_each_budget(seed, pruning):
 
 
 @pytest.mark.parametrize("seed", range(4))
-def test_answers_are_those_of_the_pruned_tree(seed):
+def test_held_out_figures_are_those_of_the_pruned_tree(seed):
     table = naive.random_table(seed, rows=200)
-    draft = naive.grow(table, Rules())
-    keep = splits_to_keep(draft, CostComplexity(1.5), table.unit, None)
+    draft, prunings = naive.grow(table, Rules()), [CostComplexity(1.5), CostComplexity(500)]
+    labels, weights = np.roll(table.labels, 1), np.arange(200) % 3 + 1
 
-    def by_row(tree, classes):
+    def leaves(tree):
         reached = naive.rows_by_node(table, tree).items()
-        return {row: classes[at] for at, rows in reached if not tree.splits[at] for row in rows}
+        by_row = {row: at for at, rows in reached if not tree.splits[at] for row in rows}
+        return np.array([by_row[row] for row in range(200)], np.int32)
 
-    pruned = draft.subtree(keep=keep)
-    assert 1 < pruned.leaf_count < draft.leaf_count
-    assert by_row(draft, answers(draft, keep)) == by_row(pruned, pruned.winners)
-    assert pruned.depths[list(naive.children(pruned, 0))].tolist() == [1] * pruned.nodes["width"][0]
+    held = HeldOut(leaves(draft), labels, weights, np.ones(200, np.int64))
+    results = try_prunings(draft, held, prunings, table.unit, None)
+    assert draft.leaf_count > results[0, 0] > results[1, 0] == 1
+    for pruning, figures in zip(prunings, results.tolist(), strict=True):
+        pruned = prune(draft, pruning, table.unit, None)
+        wrong = pruned.weights.argmax(axis=1)[leaves(pruned)] != labels
+        assert figures == [pruned.leaf_count, weights @ wrong, weights.sum(), wrong.sum(), 200]
 
 
 def test_error_based_prices_are_quinlans():
     # "C4.5: Programs for Machine Learning" (1993) gives these rates for 6, 9 and 1 rows.
     flawless = np.array([[6, 0], [9, 0], [1, 0]])
-    prices = ErrorBased(0.25).prices(Draft.of_leaves(flawless, flawless), 1)
+    prices = ErrorBased(0.25).prices(Draft.of_leaves(flawless[None]), 1)
     assert prices / [6, 9, 1] == pytest.approx([0.206, 0.143, 0.750], abs=1e-3)
 
 
@@ -56,7 +61,7 @@ def test_raising_agrees_with_recursion_and_keeps_counts_and_gaps_true(seed):
     collapsed = prune(grown, CostComplexity(0), table.unit, None)
 
     def price(rows):
-        leaf = Draft.of_leaves(*table.tally(np.array(rows), np.zeros(len(rows), int), 1))
+        leaf = Draft.of_leaves(table.tally(np.array(rows)))
         return pruning.prices(leaf, table.unit)[0]
 
     def parts(tree, rows):

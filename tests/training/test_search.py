@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from tests.training import naive
-from treecompile.training.growth import local
+from treecompile.training.growth import codes, local
 from treecompile.training.rules import Rules
 from treecompile.training.search.entries import MISSING_CODE, code_of, label_of, row_of
 from treecompile.training.search.histograms import count, find_edges, put_in_bins
@@ -77,6 +77,37 @@ def test_histograms_grow_the_exact_tree_where_values_are_few(seed, rules, monkey
     binned = naive.grow(table, rules)
     assert binned.counts.tolist() == exact.counts.tolist()
     assert binned.gaps.tolist() == exact.gaps.tolist()
+
+
+@pytest.mark.parametrize("rules", RULES, ids=["multiway", "gini", "min-leaf"])
+@pytest.mark.parametrize("seed", range(6))
+def test_counting_few_values_grows_the_tree_that_sorting_does(seed, rules, monkeypatch):
+    table = naive.random_table(seed, rows=400, categories=[6, 32][seed % 2])
+    counted = naive.grow(table, rules)
+    assert np.flatnonzero(codes.Codes.of(table, naive.Workers(1)).widths).tolist() == [1, 2, 4]
+    monkeypatch.setattr(codes, "MOST_VALUES", 0)
+    ordered = naive.grow(table, rules)
+    assert counted.amounts.tolist() == ordered.amounts.tolist()
+    assert counted.gaps.tolist() == ordered.gaps.tolist()
+    assert counted.listing.tolist() == ordered.listing.tolist()
+
+
+@pytest.mark.parametrize(
+    ("column", "width"),
+    [
+        ([np.nan, -16, 15, -0.0], 33),
+        ([-16, 16], 0),
+        ([2.0**53, 2.0**53 + 2], 4),
+        ([1, 1.5], 0),
+        ([np.inf, np.inf], 0),
+        ([1, -np.inf], 0),
+        ([np.nan, np.nan], 2),
+    ],
+)
+def test_only_a_short_range_of_whole_numbers_is_counted(column, width):
+    labels = np.zeros(len(column), np.int32)
+    table = naive.Table(np.array([column], float), np.array([True]), np.array([0]), labels, 1)
+    assert codes.Codes.of(table, naive.Workers(1)).widths.tolist() == [width]
 
 
 def test_a_cut_between_bins_is_settled_among_the_real_values(monkeypatch):

@@ -122,7 +122,7 @@ class RemoteRows(CellSource):
         size = len(self.sizes)
         parents = np.repeat(np.arange(size), step.nodes["width"][:size])[frontier - size]
         pairs, first = step.nodes["width"][parents] == 2, step.nodes["first"][parents]
-        rows = step.counts.sum(axis=1)
+        rows = step.summary.rows
         counted = np.where(pairs, first + (rows[first + 1] < rows[first]), frontier)
         self._slot_of = _numbered(np.unique(counted), len(routes.nodes))
         own = counted == frontier

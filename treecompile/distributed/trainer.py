@@ -146,9 +146,10 @@ class _Learner:
     def _grow(self, rules: Rules, holding: bool) -> Draft:
         table, weights = self.table, self.class_weights
         counts = table.counts[:1] if holding else table.counts.sum(axis=0, keepdims=True)
-        splitter = Splitter(rules, np.array([feature.kind.ordered for feature in table.schema]))
+        root, depth = Draft.of_leaves(np.array([counts, counts * weights])), np.zeros(1, np.int64)
+        ordered = np.array([feature.kind.ordered for feature in table.schema])
+        splitter = Splitter(rules, ordered, root.amounts)
         source = RemoteRows(table, holding, weights, splitter, self.progress)
-        root, depth = Draft.of_leaves(counts, counts * weights), np.zeros(1, np.int64)
         return grow(
             source, root, depth, most_leaves=self.most_leaves, on_limit=self._stop
         ).subtree()
@@ -170,4 +171,4 @@ class _Learner:
         """Once they have chosen, the held-out rows count in the tree like any others."""
         add_up(draft.nodes, held)
         counts = draft.counts + held
-        return replace(draft, counts=counts, weights=counts * self.class_weights)
+        return replace(draft, amounts=np.array([counts, counts * self.class_weights]))

@@ -19,7 +19,7 @@ def cross_validate(trainer: Trainer, folds: Sequence[Fold], progress: Progress) 
     for number, (training, held) in enumerate(folds, 1):
         progress(f"Cross-validating, fold {number} of {len(folds)}")
         draft = learn(trainer.nursery, training, trainer.settings).draft
-        predicted = draft.winners[find_leaves(draft.routes, table.values, held)]
+        predicted = draft.summary.winners[find_leaves(draft.routes, table.values, held)]
         confusion += table.tally(held, predicted, table.classes)[0].T
     return confusion
 

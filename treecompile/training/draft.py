@@ -3,13 +3,26 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 
 from treecompile.arrays import Flags, Floats, Ints, Records
 from treecompile.jit import kernel
 from treecompile.scoring.walk import NODE, Routes
+
+# NumPy copies records field by field, and plain bytes ten times as fast.
+_BYTES = np.dtype(f"V{NODE.itemsize}")
+
+
+class Summary(NamedTuple):
+    """Each field is by node."""
+
+    rows: Ints
+    weight: Ints
+    # The heaviest class, and the weight of all the others.
+    winners: Ints
+    errors: Ints
 
 
 @dataclass(frozen=True)
@@ -20,16 +33,22 @@ class Draft:
     listing: Ints
     # By node: the training values on either side of its cut.
     gaps: Floats
-    # By node and class.
-    counts: Ints
-    weights: Ints
+    # By layer, node and class. The first layer counts rows and the last weighs them, so rows
+    # without weights need only one.
+    amounts: Ints
 
     @classmethod
-    def of_leaves(cls, counts: Ints, weights: Ints) -> Self:
-        size = len(counts)
-        return cls(
-            np.zeros(size, NODE), np.zeros((0, 2), np.int32), np.zeros((size, 2)), counts, weights
-        )
+    def of_leaves(cls, amounts: Ints) -> Self:
+        size = amounts.shape[1]
+        return cls(np.zeros(size, NODE), np.zeros((0, 2), np.int32), np.zeros((size, 2)), amounts)
+
+    @property
+    def counts(self) -> Ints:
+        return self.amounts[0]  # type: ignore[no-any-return]
+
+    @property
+    def weights(self) -> Ints:
+        return self.amounts[-1]  # type: ignore[no-any-return]
 
     @property
     def routes(self) -> Routes:
@@ -41,21 +60,18 @@ class Draft:
 
     @property
     def leaf_count(self) -> int:
-        return len(self.nodes) - int(np.count_nonzero(self.splits))
+        return len(self.nodes) - int(np.count_nonzero(self.nodes["width"]))
 
     @property
     def rows_right(self) -> int:
         leaves = np.flatnonzero(~self.splits)
-        return int(self.counts[leaves, self.winners[leaves]].sum())
+        return int(self.counts[leaves, self.summary.winners[leaves]].sum())
 
     @cached_property
-    def winners(self) -> Ints:
-        return self.weights.argmax(axis=1)  # type: ignore[no-any-return]
-
-    @cached_property
-    def errors(self) -> Ints:
-        """The training weight that each node would get wrong as a leaf."""
-        return self.weights.sum(axis=1) - self.weights.max(axis=1)  # type: ignore[no-any-return]
+    def summary(self) -> Summary:
+        fields = np.empty((len(Summary._fields), len(self.nodes)), np.int64)
+        _summarise(self.amounts, fields)
+        return Summary(*fields)
 
     @cached_property
     def depths(self) -> Ints:
@@ -65,43 +81,33 @@ class Draft:
 
     def cut_off(self, where: Flags) -> "Draft":
         """The same nodes, with these as leaves. What lay below them stays, out of reach."""
-        nodes = self.nodes.copy()
+        nodes = self.nodes.view(_BYTES).copy().view(NODE)
         nodes["width"][where] = 0
         return replace(self, nodes=nodes)
 
     def subtree(self, root: int = 0, keep: Flags | None = None) -> "Draft":
         """The tree from `root`, where only the nodes in `keep` still split."""
-        splits = self.splits if keep is None else self.splits & keep
-        order = np.empty(len(self.nodes), np.int64)
-        order = order[: _breadth_first(self.nodes, splits, root, order)]
-        nodes = self.nodes[order]
-        nodes[~splits[order]] = np.zeros((), NODE)
-        nodes["first"] = 1 + np.cumsum(nodes["width"]) - nodes["width"]
-        return Draft(nodes, self.listing, self.gaps[order], self.counts[order], self.weights[order])
+        order, nodes = np.empty(len(self.nodes), np.int64), np.zeros(len(self.nodes), NODE)
+        size = _breadth_first(self.nodes, self.splits if keep is None else keep, root, order, nodes)
+        order, nodes = order[:size], nodes.view(_BYTES)[:size].copy().view(NODE)
+        return Draft(nodes, self.listing, self.gaps.take(order, 0), self.amounts.take(order, 1))
 
 
 def graft(base: Draft, grafts: Sequence[tuple[Ints, Draft]]) -> Draft:
-    """Puts the roots of each graft in place of the given nodes, which may be an earlier graft's."""
-    parts = [base, *(draft for _, draft in grafts)]
-    nodes = np.zeros(sum(len(part.nodes) for part in parts), NODE)
-    gaps = np.concatenate([part.gaps for part in parts])
-    nodes[: len(base.nodes)] = base.nodes
+    """Puts the roots of each graft in place of the given nodes, which may be an earlier graft's.
+
+    The nodes below the roots are added at the end, in order.
+    """
+    parts = [(0, base), *((len(places), draft) for places, draft in grafts)]
+    nodes = np.concatenate([part.nodes.view(_BYTES)[roots:] for roots, part in parts]).view(NODE)
+    gaps = np.concatenate([part.gaps[roots:] for roots, part in parts])
     end, listed = len(base.nodes), len(base.listing)
     for places, draft in grafts:
-        added = nodes[end : end + len(draft.nodes)]
-        added[:] = draft.nodes
-        added["first"] += end
-        added["start"] += listed
-        added["stop"] += listed * (added["stop"] > 0)
-        nodes[places], gaps[places] = added[: len(places)], draft.gaps[: len(places)]
-        end, listed = end + len(added), listed + len(draft.listing)
-    return Draft(
-        nodes,
-        np.concatenate([part.listing for part in parts]),
-        gaps,
-        np.concatenate([part.counts for part in parts]),
-        np.concatenate([part.weights for part in parts]),
-    )
+        _attach(draft.nodes, draft.gaps, places, end, listed, nodes, gaps)
+        end, listed = end + len(draft.nodes) - len(places), listed + len(draft.listing)
+    listing = np.concatenate([part.listing for _, part in parts])
+    amounts = np.concatenate([part.amounts[:, roots:] for roots, part in parts], axis=1)
+    return Draft(nodes, listing, gaps, amounts)
 
 
 @kernel
@@ -116,12 +122,47 @@ def add_up(nodes: Records, amounts: Ints) -> None:
 
 
 @kernel
-def _breadth_first(nodes: Records, splits: Flags, root: int, order: Ints) -> int:
+def _summarise(amounts: Ints, fields: Ints) -> None:
+    for index in range(amounts.shape[1]):
+        rows = weight = winner = heaviest = 0
+        for label in range(amounts.shape[2]):
+            own = amounts[-1, index, label]
+            rows, weight = rows + amounts[0, index, label], weight + own
+            winner, heaviest = label if own > heaviest else winner, max(own, heaviest)
+        fields[0, index], fields[1, index] = rows, weight
+        fields[2, index], fields[3, index] = winner, weight - heaviest
+
+
+@kernel
+def _attach(
+    added: Records,
+    added_gaps: Floats,
+    places: Ints,
+    end: int,
+    listed: int,
+    nodes: Records,
+    gaps: Floats,
+) -> None:
+    shift = end - len(places)
+    for index in range(len(added)):
+        at = places[index] if index < len(places) else index + shift
+        nodes[at] = added[index]
+        gaps[at, 0], gaps[at, 1] = added_gaps[index, 0], added_gaps[index, 1]
+        nodes[at].first += shift
+        if added[index].stop:
+            nodes[at].start += listed
+            nodes[at].stop += listed
+
+
+@kernel
+def _breadth_first(nodes: Records, keep: Flags, root: int, order: Ints, kept: Records) -> int:
     order[0] = root
     at, size = 0, 1
     while at < size:
-        if splits[order[at]]:
-            node = nodes[order[at]]
+        node = nodes[order[at]]
+        if keep[order[at]] and node.width:
+            kept[at] = node
+            kept[at].first = size
             for branch in range(node.width):
                 order[size] = node.first + branch
                 size += 1

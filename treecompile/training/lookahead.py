@@ -40,13 +40,13 @@ def look_ahead(
     for depth in range(_MOST_LEVELS):
         keep, prices = solve(grown)
         level = keep & (grown.depths == depth)
-        places = np.flatnonzero(level & (grown.counts.sum(axis=1) <= EXACT_ROWS))
+        places = np.flatnonzero(level & (grown.summary.rows <= EXACT_ROWS))
         if not len(places):
             continue
         parts = table.part(grown.cut_off(grown.depths >= depth).routes, rows)
         roots = [parts[place] for place in places.tolist() for _ in range(_CANDIDATES)]
         skips = np.arange(len(roots)) % _CANDIDATES
-        errors = cheapest(grown.cut_off(~keep), grown.errors / table.unit, -np.inf)[1]
+        errors = cheapest(grown.cut_off(~keep), grown.summary.errors / table.unit, -np.inf)[1]
         to_beat = prices[places] - _MARGIN * np.sqrt(errors[places]) - ROUNDING
         grafts = []
         for rules in growths:

@@ -2,13 +2,14 @@
 
 import math
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
 from treecompile.arrays import Flags, Floats, Ints
-from treecompile.training.search.criteria import CHOICES, GAIN, ROUNDING, SPREAD, Criterion
-
-NO_SPLIT = -1
+from treecompile.training.draft import Summary
+from treecompile.training.search.choice import Preferences, choose_features
+from treecompile.training.search.criteria import Criterion
 
 
 @dataclass(frozen=True)
@@ -28,58 +29,30 @@ class Rules:
     min_leaf: int = 1
     max_depth: int | None = None
 
-    @property
+    @cached_property
     def criterion(self) -> Criterion:
         return Criterion(self.gini, self.min_leaf, self.quorum, self.cut_charge > 0)
 
-    def can_split(self, counts: Ints, depths: Ints) -> Flags:
-        sizes = counts.sum(axis=1)
-        mixed = (counts.max(axis=1) < sizes) & (sizes >= 2 * max(self.min_leaf, self.quorum))
-        return mixed if self.max_depth is None else mixed & (depths < self.max_depth)  # type: ignore[no-any-return]
+    def can_split(self, nodes: Summary, depths: Ints) -> Flags:
+        mixed = (nodes.errors > 0) & (nodes.rows >= 2 * max(self.min_leaf, self.quorum))
+        return mixed if self.max_depth is None else mixed & (depths < self.max_depth)
 
     def choose(self, found: Floats, ordered: Flags, totals: Ints, sizes: Ints) -> Ints:
-        """The feature that each node splits on, or `NO_SPLIT`. Ties go to the earlier column."""
-        weight = totals.sum(axis=1)
-        merit = found[GAIN]
-        if self.cut_charge or (self.free_categories < math.inf and not ordered.all()):
-            merit = merit - self._charge(found[CHOICES], ordered, totals) * (weight / sizes)
-        tie = ROUNDING * weight
-        if self.strict:
-            merit = np.where((merit < -tie) & ~ordered[:, None], -np.inf, merit)
-        if self.gain_ratio:
-            ratio = _gain_ratio(merit, found[SPREAD], ordered, weight) * weight
-            # C4.5 stops where nothing gains, but an exact tree must go on, or XOR is lost.
-            stuck = np.isinf(ratio).all(axis=0) & (self.quorum == 0)
-            merit = np.where(stuck, merit, ratio)
-        best = merit.max(axis=0)
-        return np.where(best > -np.inf, (merit >= best - tie).argmax(axis=0), NO_SPLIT)
+        """The feature that each node splits on, or `NO_SPLIT`."""
+        preferences = Preferences(
+            gini=self.gini,
+            gain_ratio=self.gain_ratio,
+            needs_gain=self.quorum > 0,
+            cut_charge=float(self.cut_charge),
+            free_categories=float(self.free_categories),
+            strict=self.strict,
+        )
+        chosen = np.empty(len(sizes), np.int64)
+        choose_features(found, ordered, totals, sizes, preferences, np.empty(len(ordered)), chosen)
+        return chosen
 
     def leeway(self, totals: Ints, sizes: Ints) -> Floats:
         """How far below a node's best cut another may gain, and still matter to the choice."""
-        if self.gain_ratio:
-            return np.full(len(sizes), np.inf)
+        if self.gain_ratio or not self.cut_charge:
+            return np.full(len(sizes), np.inf if self.gain_ratio else 0.0)
         return self.cut_charge * np.log2(sizes) * totals.sum(axis=1) / sizes  # type: ignore[no-any-return]
-
-    def _charge(self, choices: Floats, ordered: Flags, totals: Ints) -> Floats:
-        charge = np.zeros_like(choices)
-        if self.cut_charge:
-            charge[ordered] = self.cut_charge * np.log2(np.maximum(choices[ordered], 1))
-        if not ordered.all():
-            categories = choices[~ordered]
-            freedom = (categories - 1) * (np.count_nonzero(totals, axis=1) - 1)
-            charge[~ordered] = np.where(categories > self.free_categories, freedom / math.log(2), 0)
-        if self.gini:
-            # A chance association is worth this much Gini gain for each bit of information gain.
-            shares = totals / totals.sum(axis=1, keepdims=True)
-            freedom = np.maximum(np.count_nonzero(totals, axis=1) - 1, 1)
-            charge *= 2 * math.log(2) * (1 - (shares**2).sum(axis=1)) / freedom
-        return charge
-
-
-def _gain_ratio(gain: Floats, spread: Floats, ordered: Flags, weight: Ints) -> Floats:
-    useful = gain > ROUNDING * weight
-    # As in J48, a match that gains nothing still lowers the average, which has a little slack.
-    counted = useful | (np.isfinite(gain) & ~ordered[:, None])
-    average = np.where(counted, gain, 0).sum(axis=0) / np.maximum(counted.sum(axis=0), 1)
-    eligible = useful & (gain >= average - 1e-3 * weight)
-    return np.divide(gain, spread, out=np.full_like(gain, -np.inf), where=eligible)

@@ -5,10 +5,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from treecompile.arrays import Floats, Ints
+from treecompile.arrays import Floats, Ints, Records
+from treecompile.jit import kernel
 from treecompile.training.draft import Draft
 from treecompile.training.pruning.prices import Pruning
-from treecompile.training.pruning.pruner import answers, count_leaves, splits_to_keep
+from treecompile.training.pruning.pruner import splits_to_keep
 
 LEAVES, WRONG_WEIGHT, WEIGHT, WRONG_ROWS, ROWS = range(5)
 
@@ -26,15 +27,33 @@ def try_prunings(
     draft: Draft, held: HeldOut, prunings: Sequence[Pruning], unit: float, budget: int | None
 ) -> Floats:
     """The five figures above, for each pruning."""
-    results = []
-    for pruning in prunings:
-        keep = splits_to_keep(draft, pruning, unit, budget)
-        wrong = answers(draft, keep)[held.leaves] != held.labels
-        weights, rows = held.weights, held.rows
-        results.append(
-            (count_leaves(draft, keep), weights @ wrong, weights.sum(), rows @ wrong, rows.sum())
-        )
-    return np.array(results, np.float64)
+    # By figure and node: what it adds to split the node, given that its parent splits.
+    changes = np.zeros((5, len(draft.nodes)), np.int64)
+    figures = np.array([1, 0, held.weights.sum(), 0, held.rows.sum()])
+    _measure_splits(draft.nodes, draft.summary.winners, held, changes, figures)
+    kept = (splits_to_keep(draft, pruning, unit, budget) for pruning in prunings)
+    return np.array([figures + changes.compress(keep, 1).sum(1) for keep in kept], np.float64)
+
+
+@kernel
+def _measure_splits(
+    nodes: Records, winners: Ints, held: HeldOut, changes: Ints, at_root: Ints
+) -> None:
+    parents = np.empty(len(nodes), np.int64)
+    for index in range(len(nodes)):
+        changes[LEAVES, index] = nodes[index].width - 1
+        for branch in range(nodes[index].width):
+            parents[nodes[index].first + branch] = index
+    for at in range(len(held.leaves)):
+        node, label = np.int64(held.leaves[at]), held.labels[at]
+        wrong = np.int64(winners[node] != label)
+        while node:
+            node, wrong_below = parents[node], wrong
+            wrong = np.int64(winners[node] != label)
+            changes[WRONG_WEIGHT, node] += (wrong_below - wrong) * held.weights[at]
+            changes[WRONG_ROWS, node] += (wrong_below - wrong) * held.rows[at]
+        at_root[WRONG_WEIGHT] += wrong * held.weights[at]
+        at_root[WRONG_ROWS] += wrong * held.rows[at]
 
 
 def select(results: Floats, tolerance: float) -> tuple[int, float]:

@@ -42,13 +42,14 @@ class Table:
     def weigh(self, rows: Ints) -> Ints:
         return np.ones(len(rows), np.int64) if self.weights is None else self.weights[rows]
 
-    def tally(self, rows: Ints, groups: Ints, size: int) -> tuple[Ints, Ints]:
-        """The count and the weight of each class in each of `size` groups of the rows."""
-        cells = groups.astype(np.int64) * self.classes + self.labels[rows]
-        weights = counts = np.bincount(cells, minlength=size * self.classes)
-        if self.weights is not None:
-            weights = np.bincount(cells, self.weights[rows], len(counts)).astype(np.int64)
-        return counts.reshape(size, -1), weights.reshape(size, -1)
+    def tally(self, rows: Ints, groups: Ints | int = 0, size: int = 1) -> Ints:
+        """The amounts, as a draft has them, of `size` groups of the rows."""
+        cells = np.int64(self.classes) * groups + self.labels.take(rows)
+        layers = [None] if self.weights is None else [None, self.weights.take(rows)]
+        amounts = [np.bincount(cells, weights, size * self.classes) for weights in layers]
+        # Rows are few enough for half the memory, but weights are not.
+        stacked: Ints = np.array(amounts, "int32" if self.weights is None else "int64")
+        return stacked.reshape(len(layers), size, self.classes)
 
     def part(self, routes: Routes, rows: Ints, root: int = 0) -> dict[int, Ints]:
         """The rows that reach each leaf, in order."""

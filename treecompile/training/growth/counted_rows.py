@@ -6,7 +6,7 @@ import numpy as np
 
 from treecompile.arrays import Floats, Ints
 from treecompile.training.draft import Draft
-from treecompile.training.rules import NO_SPLIT
+from treecompile.training.search.choice import NO_SPLIT
 from treecompile.training.search.histograms import Cells
 from treecompile.training.search.splitter import ONLY, Splitter, nothing_found
 from treecompile.workers import Workers
@@ -40,7 +40,7 @@ class CellSource(ABC):
 
     def split(self, chosen: Ints) -> Draft:
         if (chosen == NO_SPLIT).all():
-            return Draft.of_leaves(self.totals, self.totals)
+            return self.splitter.leaves(len(chosen))
         cells = self.cells(chosen)
         return self.sharpen(self.split_cells(cells, chosen), chosen, cells)
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from treecompile.arrays import Floats, Ints
 from treecompile.training.draft import Draft, graft
-from treecompile.training.rules import NO_SPLIT
+from treecompile.training.search.choice import NO_SPLIT
 from treecompile.training.search.criteria import CHOICES, GAIN
 from treecompile.training.search.splitter import Splitter
 
@@ -43,15 +43,14 @@ def grow(
     """
     rules, ordered = source.splitter.rules, source.splitter.ordered
     places = np.arange(len(depths))
-    counts, totals = roots.counts, roots.weights
+    sizes, totals = roots.summary.rows, roots.weights.astype(np.int64)
     grafts: list[tuple[Ints, Draft]] = []
     end, leaves = len(places), len(places)
     while True:
-        sizes = counts.sum(axis=1)
         leeway = rules.leeway(totals, sizes) if skips is None else np.full(len(sizes), np.inf)
         found = source.score(totals, sizes, leeway)
         if not grafts:
-            found[GAIN, :, ~rules.can_split(counts, depths)] = -np.inf
+            found[GAIN, :, ~rules.can_split(roots.summary, depths)] = -np.inf
         chosen = rules.choose(found, ordered, totals, sizes)
         while skips is not None and len(again := np.flatnonzero(skips > 0)):
             skips = skips - 1
@@ -76,15 +75,15 @@ def grow(
         grafts.append((places, step))
         leaves += step.leaf_count - len(places)
 
-        depths = np.repeat(depths + 1, step.nodes["width"][: len(places)])
-        counts = step.counts[len(places) :]
-        growing = rules.can_split(counts, depths) & (counts.sum(axis=1) >= least_rows)
-        frontier = len(places) + np.flatnonzero(growing)
-        if not len(frontier):
+        depths = np.append(depths, np.repeat(depths + 1, step.nodes["width"][: len(places)]))
+        # The roots of a step have no amounts, so only its children can go on.
+        growing = rules.can_split(step.summary, depths) & (step.summary.rows >= least_rows)
+        if not len(frontier := np.flatnonzero(growing)):
             break
         source.descend(step, frontier)
-        counts, totals, depths = step.counts[frontier], step.weights[frontier], depths[growing]
-        places, end = end + frontier, end + len(step.nodes)
+        sizes, depths = step.summary.rows[frontier], depths[frontier]
+        totals = step.weights.take(frontier, axis=0).astype(np.int64, copy=False)
+        places, end = end + frontier - len(places), end + len(step.nodes) - len(places)
     return graft(roots, grafts)
 
 

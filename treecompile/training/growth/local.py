@@ -2,14 +2,16 @@
 
 from collections.abc import Callable, Sequence
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
 from treecompile.arrays import Ints
 from treecompile.training.draft import Draft, graft
 from treecompile.training.growth.binned_rows import BinnedRows, Bins
+from treecompile.training.growth.codes import Codes
+from treecompile.training.growth.exact_rows import ExactRows
 from treecompile.training.growth.grower import grow
-from treecompile.training.growth.sorted_rows import SortedRows
 from treecompile.training.rules import Rules
 from treecompile.training.search.splitter import Splitter
 from treecompile.training.table import Table
@@ -24,6 +26,15 @@ _BATCH_CELLS = 600_000
 _SIDE_BY_SIDE_CELLS = 4_000_000
 
 
+class _Seed(NamedTuple):
+    """A node that is small enough to grow exactly."""
+
+    place: int
+    rows: Ints
+    depth: int
+    amounts: Ints
+
+
 class Nursery:
     def __init__(self, table: Table, workers: Workers) -> None:
         self.table, self.workers = table, workers
@@ -36,39 +47,39 @@ class Nursery:
         skips: Ints | None = None,
     ) -> Draft:
         """One tree for each array of rows. See `grow` for `skips`."""
-        splitter = Splitter(rules, self.table.ordered)
         depths = np.zeros(len(roots), np.int64) if depths is None else depths
-        leaves = self._leaves(roots)
+        groups = np.repeat(np.arange(len(roots)), list(map(len, roots))) if len(roots) > 1 else 0
+        leaves = Draft.of_leaves(self.table.tally(np.concatenate(roots), groups, len(roots)))
+        splitter = Splitter(rules, self.table.ordered, leaves.amounts)
         grafts: list[tuple[Ints, Draft]] = []
-        waiting: list[tuple[int, Ints, int]] = []
+        waiting: list[_Seed] = []
         end = len(roots)
         for root, rows in enumerate(roots):
             if len(rows) <= EXACT_ROWS or skips is not None or self._bins is None:
-                waiting.append((root, rows, depths[root]))
+                waiting.append(_Seed(root, rows, depths[root], leaves.amounts[:, root]))
                 continue
             source = BinnedRows(self.table, self._bins, rows, splitter, self.workers)
             top = grow(source, leaves.subtree(root), depths[[root]], least_rows=EXACT_ROWS + 1)
-            top = top.subtree()
             below = depths[root] + top.depths
-            growing = rules.can_split(top.counts, below)
+            growing = rules.can_split(top.summary, below)
             waiting += [
-                (end + leaf if leaf else root, part, below[leaf])
+                _Seed(end + leaf - 1 if leaf else root, part, below[leaf], top.amounts[:, leaf])
                 for leaf, part in self.table.part(top.routes, rows).items()
                 if growing[leaf]
             ]
             grafts.append((np.array([root]), top))
-            end += len(top.nodes)
+            end += len(top.nodes) - 1
+        codes = self._codes
 
-        def finish(batch: Sequence[tuple[int, Ints, int]]) -> tuple[Ints, Draft]:
-            places, parts, levels = map(list, zip(*batch, strict=True))
-            source = SortedRows(self.table, parts, splitter, self.workers)
+        def finish(batch: Sequence[_Seed]) -> tuple[Ints, Draft]:
+            places, parts, levels, amounts = map(list, zip(*batch, strict=True))
+            source = ExactRows(self.table, codes, parts, splitter, self.workers)
+            seeds = Draft.of_leaves(np.stack(amounts, axis=1))
             passed = None if skips is None else skips[places]
-            return np.array(places), grow(
-                source, self._leaves(parts), np.array(levels), skips=passed
-            )
+            return np.array(places), grow(source, seeds, np.array(levels), skips=passed)
 
-        waiting.sort(key=lambda item: -len(item[1]))
-        grafts += self.in_batches(finish, waiting, [len(rows) for _, rows, _ in waiting])
+        waiting.sort(key=lambda seed: -len(seed.rows))
+        grafts += self.in_batches(finish, waiting, [len(seed.rows) for seed in waiting])
         return graft(leaves, grafts)
 
     def in_batches(
@@ -95,6 +106,6 @@ class Nursery:
             return None
         return Bins.of(self.table, self.workers)
 
-    def _leaves(self, parts: Sequence[Ints]) -> Draft:
-        groups = np.repeat(np.arange(len(parts)), list(map(len, parts)))
-        return Draft.of_leaves(*self.table.tally(np.concatenate(parts), groups, len(parts)))
+    @cached_property
+    def _codes(self) -> Codes:
+        return Codes.of(self.table, self.workers)

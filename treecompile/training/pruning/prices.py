@@ -28,7 +28,7 @@ class Unpruned:
     margin = -np.inf
 
     def prices(self, draft: Draft, unit: float) -> Floats:
-        return draft.errors / unit + 1e-6
+        return draft.summary.errors / unit + 1e-6
 
 
 @dataclass(frozen=True)
@@ -39,7 +39,7 @@ class CostComplexity:
     margin = ROUNDING
 
     def prices(self, draft: Draft, unit: float) -> Floats:
-        return draft.errors / unit + self.alpha
+        return draft.summary.errors / unit + self.alpha
 
 
 @dataclass(frozen=True)
@@ -51,7 +51,7 @@ class ErrorBased:
 
     def prices(self, draft: Draft, unit: float) -> Floats:
         z = -NormalDist().inv_cdf(self.confidence)
-        rows, errors = draft.weights.sum(axis=1) / unit, draft.errors / unit
+        rows, errors = draft.summary.weight / unit, draft.summary.errors / unit
         rate = np.minimum((np.maximum(errors, 1) + 0.5) / rows, 1)
         root = np.sqrt(rate * (1 - rate) / rows + (z / rows) ** 2 / 4)
         limit = rows * (rate + z * z / (2 * rows) + z * root) / (1 + z * z / rows)

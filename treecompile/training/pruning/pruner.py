@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from treecompile.arrays import Flags, Floats, Ints, Records
+from treecompile.arrays import Flags, Floats, Records
 from treecompile.jit import kernel
 from treecompile.training.draft import Draft
 from treecompile.training.pruning.budget import within_budget
@@ -36,13 +36,6 @@ def count_leaves(draft: Draft, keep: Flags) -> int:
     return 1 + int((draft.nodes["width"][keep] - 1).sum())
 
 
-def answers(draft: Draft, keep: Flags) -> Ints:
-    """The class that the rows of each node get once only `keep` still split."""
-    classes = draft.winners.copy()
-    _hand_down(draft.nodes, keep, classes)
-    return classes
-
-
 @kernel
 def _choose(nodes: Records, prices: Floats, margin: float, keep: Flags) -> None:
     for index in range(len(nodes) - 1, -1, -1):
@@ -54,11 +47,3 @@ def _choose(nodes: Records, prices: Floats, margin: float, keep: Flags) -> None:
     for index in range(len(nodes)):
         for branch in range(nodes[index].width):
             keep[nodes[index].first + branch] &= keep[index]
-
-
-@kernel
-def _hand_down(nodes: Records, keep: Flags, classes: Ints) -> None:
-    for index in range(len(nodes)):
-        if not keep[index]:
-            for branch in range(nodes[index].width):
-                classes[nodes[index].first + branch] = classes[index]

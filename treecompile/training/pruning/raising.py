@@ -39,12 +39,12 @@ def _prune_level(
     pruning: Pruning,
 ) -> Draft:
     """Settles the nodes at `places`. Each of `rows` lies under the place that `owners` gives."""
-    nodes, counts, weights = draft.nodes.copy(), draft.counts.copy(), draft.weights.copy()
+    nodes, amounts = draft.nodes.copy(), draft.amounts.copy()
     largest = np.empty_like(places)
-    _find_heaviest(nodes, weights.sum(axis=1), places, largest)
+    _find_heaviest(nodes, draft.summary.weight, places, largest)
     leaves = find_leaves(draft.routes, table.values, rows, largest[owners])
     reached, first, slots = np.unique(leaves, return_index=True, return_inverse=True)
-    moved = Draft.of_leaves(*table.tally(rows, slots, len(reached)))
+    moved = Draft.of_leaves(table.tally(rows, slots, len(reached)))
     if_raised = np.bincount(owners[first], pruning.prices(moved, table.unit))
 
     below = draft.cut_off(above)
@@ -57,14 +57,11 @@ def _prune_level(
     gaps = draft.gaps.copy()
     gaps[places[raised]] = gaps[largest[raised]]
     changed = raised[owners[first]]
-    counts[reached[changed]], weights[reached[changed]] = (
-        moved.counts[changed],
-        moved.weights[changed],
-    )
+    amounts[:, reached[changed]] = moved.amounts[:, changed]
     nodes["width"][np.append(places[to_leaf], largest[raised])] = 0
-    add_up(nodes, counts)
-    add_up(nodes, weights)
-    draft = Draft(nodes, draft.listing, gaps, counts, weights)
+    for layer in amounts:
+        add_up(nodes, layer)
+    draft = Draft(nodes, draft.listing, gaps, amounts)
     # A raised subtree has new rows, which may make more of it worth pruning.
     keep, _ = cheapest(draft.cut_off(above), pruning.prices(draft, table.unit), pruning.margin)
     return draft.cut_off(~keep & ~above)

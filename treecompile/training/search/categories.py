@@ -13,6 +13,7 @@ from treecompile.training.search.entries import (
     amount_of,
     code_of,
     label_of,
+    most_entries,
     row_of,
 )
 
@@ -31,36 +32,27 @@ class Tally(NamedTuple):
 
 @kernel
 def make_tally(level: Level, features: Ints) -> Tally:
-    longest = 0
-    for feature in features:
-        for node in range(len(level.sizes)):
-            longest = max(longest, level.ends[feature, node] - level.begins[feature, node])
-    space = np.empty((5, longest + 1), np.int64)
+    space = np.empty((5, most_entries(level, features) + 1), np.int64)
     return Tally(space[0], space[1], space[2], space[3], space[4])
 
 
 @inlined
 def count_categories(entries: Ints, amounts: Ints, tally: Tally) -> int:
     """Fills the tally, and returns the number of categories. Missing counts as the last."""
-    categories = pairs = at = 0
-    while at < len(entries):
-        first = entries[np.uint64(at)]
-        if at == 0 or (first ^ entries[np.uint64(at - 1)]) >> CODE_SHIFT:
-            tally.starts[categories] = pairs
-            tally.rows[categories] = 0
-            categories += 1
-        weight = rows = 0
-        while at < len(entries) and not (first ^ entries[np.uint64(at)]) >> ROW_BITS:
-            entry_weight, entry_rows = amount_of(amounts, entries[np.uint64(at)])
-            weight += entry_weight
-            rows += entry_rows
-            at += 1
-        tally.rows[categories - 1] += rows
-        tally.labels[pairs] = label_of(first)
-        tally.weights[pairs] = weight
-        pairs += 1
-    tally.starts[categories] = pairs
-    return categories
+    # Each entry writes its running sums, so there is no branch for the processor to guess.
+    category = pair = -1
+    previous, weight, rows = -1, 0, 0
+    for at in range(len(entries)):
+        packed = entries[at]
+        same_pair = (packed ^ previous) >> ROW_BITS == 0
+        same_category = (packed ^ previous) >> CODE_SHIFT == 0
+        own_weight, own_rows = amount_of(amounts, packed)
+        weight, rows = weight * same_pair + own_weight, rows * same_category + own_rows
+        pair, category, previous = pair + 1 - same_pair, category + 1 - same_category, packed
+        tally.labels[np.uint64(pair)], tally.weights[np.uint64(pair)] = label_of(packed), weight
+        tally.rows[np.uint64(category)], tally.starts[np.uint64(category + 1)] = rows, pair + 1
+    tally.starts[0] = 0
+    return category + 1
 
 
 @inlined

@@ -24,6 +24,7 @@ from treecompile.training.search.entries import (
     amount_of,
     code_of,
     label_of,
+    most_entries,
     row_of,
 )
 
@@ -36,6 +37,19 @@ class Node(NamedTuple):
     rows: int
     # The fewest rows on either side of a cut.
     least: int
+    # The entries that have a value come first, and are taken in blocks of this size.
+    present: int
+    block: int
+
+
+class Space(NamedTuple):
+    # By boundary between blocks: the weight of each class before it, and then the rows.
+    before: Ints
+    # The same for the missing values, and for the left of the cut in hand.
+    missing: Ints
+    left: Ints
+    # By the side that missing values take and by boundary: the costs of its left and its right.
+    costs: Floats
 
 
 class Cut(NamedTuple):
@@ -53,7 +67,9 @@ def search_cuts(
 
     A feature that cannot reach `level.bars[node]` may be reported as having no split.
     """
-    space = np.empty((2, level.totals.shape[1]), np.int64)
+    boundaries = int(3 * math.sqrt(most_entries(level, features))) + 2
+    counts = np.empty((boundaries + 2, level.totals.shape[1] + 1), np.int64)
+    space = Space(counts[2:], counts[0], counts[1], np.empty((2, boundaries, 2)))
     for feature in features:
         for index in range(len(level.sizes)):
             _search_node(level, feature, index, criterion, space, found, branches)
@@ -65,7 +81,7 @@ def _search_node(
     feature: int,
     index: int,
     criterion: Criterion,
-    space: Ints,
+    space: Space,
     found: Floats,
     branches: Ints,
 ) -> None:
@@ -82,18 +98,17 @@ def _search_node(
     if criterion.quorum:
         # C4.5 asks more of a cut in a large node: a tenth of the rows per class, up to 25.
         least = max(least, criterion.quorum, min(25, -(-rows // (10 * len(totals)))))
-    node = Node(entries, level.amounts, totals, weight, rows, least)
+    block = max(12, 2 * len(totals), int(math.sqrt(present)) >> 1)
+    node = Node(entries, level.amounts, totals, weight, rows, least, present, block)
+    ceiling = min(whole - level.bars[index], _survey(node, criterion, space)) + 4 * tie
 
     # Missing rows sort last, so the first scan has them on the right and ends on the presence
     # test. The second starts with them on the left.
-    best, left_from, end = Cut(math.inf, 0, 0), 0, len(entries)
-    while True:
-        cut = _scan(node, end, whole - level.bars[index] + 4 * tie, criterion, space)
+    best, left_from = Cut(math.inf, 0, 0), 0
+    for on_left in range(1 + (present < len(entries))):
+        cut = _scan(node, on_left, ceiling, criterion, space)
         if cut.cost < best.cost - tie or (cut.cost <= best.cost + tie and 0 < cut.at <= best.at):
-            best, left_from = cut, end
-        if end == present:
-            break
-        end = present
+            best, left_from = cut, present if on_left else len(entries)
     if best.at == 0:
         return
     gain = whole - best.cost
@@ -108,49 +123,82 @@ def _search_node(
 
 
 @inlined
-def _scan(node: Node, end: int, ceiling: float, criterion: Criterion, space: Ints) -> Cut:
-    """The best cut in `entries[:end]`, with the entries after those on the left.
+def _survey(node: Node, criterion: Criterion, space: Space) -> float:
+    """Fills `space`, and returns the least cost of a cut between blocks."""
+    entries, before, left = node.entries, space.before, space.left
+    for at in range(len(left)):
+        before[0, at] = space.missing[at] = 0
+    _count(entries[node.present :], node.amounts, space.missing, space.missing)
+    blocks, cheapest = (node.present - 1) // node.block + 1, math.inf
+    if blocks == 1:
+        space.costs[0, 0, 0] = space.costs[0, 1, 1] = 0
+        space.costs[1, 0, 0] = space.costs[1, 1, 1] = 0
+        return cheapest
+    for boundary in range(blocks + 1):
+        start = min(boundary * node.block, node.present)
+        if boundary < blocks:
+            some = entries[start : min(start + node.block, node.present)]
+            _count(some, node.amounts, before[boundary], before[boundary + 1])
+        apart = 0 < start < node.present and code_of(entries[start - 1]) != code_of(entries[start])
+        for on_left in range(1 + (node.present < len(entries))):
+            rows = _start_at(boundary, on_left, space)
+            weight, left_terms, right_terms = _sides(node, left, criterion)
+            rest = node.weight - weight
+            left_cost = impurity(criterion, weight, left_terms) if weight else 0.0
+            right_cost = impurity(criterion, rest, right_terms) if rest else 0.0
+            space.costs[on_left, boundary, 0] = left_cost
+            space.costs[on_left, boundary, 1] = right_cost
+            if apart & (min(rows, node.rows - rows) >= node.least):
+                cheapest = min(cheapest, left_cost + right_cost)
+    return cheapest
+
+
+@inlined
+def _scan(node: Node, on_left: int, ceiling: float, criterion: Criterion, space: Space) -> Cut:
+    """The best cut that costs less than `ceiling`.
 
     Rows never lower a side's impurity, so no cut inside a block costs less than the two sides
     do without that block. Most blocks are therefore only counted.
     """
-    left, before = space[0], space[1]
-    for label in range(len(left)):
-        left[label] = 0
-    left_rows = _count(node.entries[end:], node.amounts, left)
-    left_cost, _ = _costs(node, left, criterion)
     best = Cut(math.inf, 0, 0)
-    size = max(12, 2 * len(left), int(math.sqrt(end)) >> 1)
-    for start in range(0, end - 1, size):
-        stop = min(start + size, end - 1)
-        for label in range(len(left)):
-            before[label] = left[label]
-        rows_before, cost_before = left_rows, left_cost
-        left_rows += _count(node.entries[start:stop], node.amounts, left)
-        left_cost, right_cost = _costs(node, left, criterion)
-        if cost_before + right_cost < min(ceiling, best.cost) and code_of(
-            node.entries[start]
-        ) != code_of(node.entries[stop]):
-            best = _try_each(node, start, stop, before, rows_before, criterion, best)
+    end = node.present - (on_left or node.present == len(node.entries))
+    start = boundary = 0
+    while start < end:
+        stop = min(start + node.block, end)
+        floor = space.costs[on_left, boundary, 0] + space.costs[on_left, boundary + 1, 1]
+        apart = code_of(node.entries[start]) != code_of(node.entries[stop])
+        if apart & (floor < min(ceiling, best.cost)):
+            rows = _start_at(boundary, on_left, space)
+            best = _try_each(node, start, stop, space.left, rows, criterion, best)
+        start, boundary = stop, boundary + 1
     return best
 
 
 @inlined
-def _count(entries: Ints, amounts: Ints, weights: Ints) -> int:
-    """Adds entries to the class weights, and returns their rows."""
-    if len(amounts) == 0 and len(weights) == 2:
-        second = 0
+def _start_at(boundary: int, on_left: int, space: Space) -> int:
+    """Makes `space.left` all that is left of a boundary, and returns its rows."""
+    for at in range(len(space.left)):
+        space.left[at] = space.before[boundary, at] + on_left * space.missing[at]
+    return space.left[len(space.left) - 1]  # type: ignore[no-any-return]
+
+
+@inlined
+def _count(entries: Ints, amounts: Ints, before: Ints, after: Ints) -> None:
+    """Adds entries to the weight of each class, and to the rows that follow those."""
+    classes, total = len(before) - 1, 0
+    if len(amounts) == 0 and classes == 2:
         for at in range(len(entries)):
-            second += label_of(entries[at])
-        weights[0] += len(entries) - second
-        weights[1] += second
-        return len(entries)
-    total = 0
+            total += label_of(entries[at])
+        after[0], after[1] = before[0] + len(entries) - total, before[1] + total
+        after[2] = before[2] + len(entries)
+        return
+    for label in range(classes):
+        after[label] = before[label]
     for at in range(len(entries)):
         weight, rows = amount_of(amounts, entries[at])
-        weights[label_of(entries[at])] += weight
+        after[label_of(entries[at])] += weight
         total += rows
-    return total
+    after[classes] = before[classes] + total
 
 
 @inlined
@@ -166,18 +214,11 @@ def _count_cuts(node: Node) -> int:
 @inlined
 def _sides(node: Node, left: Ints, criterion: Criterion) -> tuple[int, float, float]:
     weight, left_terms, right_terms = 0, 0.0, 0.0
-    for label in range(len(left)):
+    for label in range(len(node.totals)):
         weight += left[label]
         left_terms += term(criterion, left[label])
         right_terms += term(criterion, node.totals[label] - left[label])
     return weight, left_terms, right_terms
-
-
-@inlined
-def _costs(node: Node, left: Ints, criterion: Criterion) -> tuple[float, float]:
-    weight, left_terms, right_terms = _sides(node, left, criterion)
-    left_cost = impurity(criterion, weight, left_terms) if weight else 0.0
-    return left_cost, impurity(criterion, node.weight - weight, right_terms)
 
 
 @inlined

@@ -2,6 +2,8 @@
 
 import math
 
+import numpy as np
+
 from treecompile.arrays import Flags, Ints, Records
 from treecompile.jit import kernel
 from treecompile.training.search.entries import (
@@ -20,8 +22,7 @@ def describe(
     ordered: Flags,
     nodes: Records,
     branches: Ints,
-    counts: Ints,
-    weights: Ints,
+    amounts: Ints,
     gaps: Ints,
     listing: Ints,
     present: Ints,
@@ -41,11 +42,12 @@ def describe(
         for at in range(level.begins[0, index], level.ends[0, index]):
             packed = level.entries[at]
             branch = branches[row_of(packed)]
-            child = node.first + branch
+            child = np.uint32(node.first + branch)
             weight, rows = amount_of(level.amounts, packed)
             branches[row_of(packed)] = child
-            counts[child, label_of(packed)] += rows
-            weights[child, label_of(packed)] += weight
+            amounts[0, child, label_of(packed)] += rows
+            if len(amounts) > 1:
+                amounts[1, child, label_of(packed)] += weight
             if code_of(packed) == MISSING_CODE:
                 missing = branch
                 continue

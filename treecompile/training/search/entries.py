@@ -36,6 +36,19 @@ class Level(NamedTuple):
     bars: Floats
     leeway: Floats
 
+    @staticmethod
+    def can_hold(rows: int) -> bool:
+        return rows < 1 << ROW_BITS
+
+
+@inlined
+def most_entries(level: Level, features: Ints) -> int:
+    most = 0
+    for feature in features:
+        for node in range(len(level.sizes)):
+            most = max(most, level.ends[feature, node] - level.begins[feature, node])
+    return most
+
 
 @inlined
 def entry(code: Any, label: Any, row: Any) -> Any:

@@ -7,7 +7,8 @@ import numpy as np
 
 from treecompile.arrays import Flags, Floats, Ints
 from treecompile.training.draft import Draft
-from treecompile.training.rules import NO_SPLIT, Rules
+from treecompile.training.rules import Rules
+from treecompile.training.search.choice import NO_SPLIT
 from treecompile.training.search.criteria import CHOICES, GAIN
 from treecompile.training.search.cuts import search_cuts
 from treecompile.training.search.describe import describe
@@ -30,6 +31,12 @@ class Splitter:
     rules: Rules
     # By feature.
     ordered: Flags
+    # Amounts of the layers and type that new nodes get.
+    like: Ints
+
+    def leaves(self, size: int) -> Draft:
+        layers, _, classes = self.like.shape
+        return Draft.of_leaves(np.zeros((layers, size, classes), self.like.dtype))
 
     def score(
         self, level: Level, features: Ints, ordered: bool, found: Floats, branches: Ints = _UNMARKED
@@ -47,7 +54,7 @@ class Splitter:
         The result has the nodes as roots, then their children. `branches[row]` gets each row's
         child, and `value_of(features, rows)` looks up the values that entries stand for.
         """
-        size, classes = level.totals.shape
+        size = len(chosen)
         splits = chosen != NO_SPLIT
         cuts = splits & self.ordered[chosen]
         found = nothing_found(1, size)
@@ -57,7 +64,7 @@ class Splitter:
                 self.score(only, ONLY, ordered, found, branches)
         widths = np.where(cuts | self.rules.subsets, 2, found[CHOICES, 0].astype(np.int64)) * splits
         total = size + int(widths.sum())
-        step = Draft.of_leaves(*np.zeros((2, total, classes), np.int64))
+        step = self.leaves(total)
         nodes = step.nodes[:size]
         nodes["feature"], nodes["width"] = chosen * splits, widths
         nodes["first"] = size + np.cumsum(widths) - widths
@@ -70,8 +77,7 @@ class Splitter:
             self.ordered,
             nodes,
             branches,
-            step.counts,
-            step.weights,
+            step.amounts,
             beside,
             listing,
             present,
@@ -81,7 +87,7 @@ class Splitter:
         at = np.flatnonzero(beside[:, 0] >= 0)
         step.gaps[at] = value_of(chosen[at, None], beside[at])
         nodes["cut"][at] = middle(step.gaps[at])
-        return Draft(step.nodes, listing, step.gaps, step.counts, step.weights)
+        return Draft(step.nodes, listing, step.gaps, step.amounts)
 
 
 def middle(gaps: Floats) -> Floats:

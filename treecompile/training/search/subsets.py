@@ -39,7 +39,8 @@ def search_subsets(
 ) -> None:
     """As `search_cuts`. The choices are the number of categories."""
     tally = make_tally(level, features)
-    shares = np.empty(len(tally.rows), np.float64)
+    keys, spare = np.empty((2, len(tally.rows)), np.int64)
+    buckets, gray_moves = np.empty((4, 256), np.int32), _GRAY_MOVES.copy()
     right, untried = np.empty((2, level.totals.shape[1]), np.int64)
     for feature in features:
         for node in range(len(level.sizes)):
@@ -59,10 +60,11 @@ def search_subsets(
                 1 if count <= _EXHAUSTIVE or classes == 2 else min(classes, _CLASSES_TRIED)
             ):
                 if count <= _EXHAUSTIVE:
-                    moves = _GRAY_MOVES[: (1 << count - 1) - 1].copy()
+                    moves = gray_moves[: (1 << count - 1) - 1]
                 else:
-                    _share_of_heaviest(tally, count, untried, shares)
-                    moves = np.argsort(shares[:count], kind="mergesort")[:-1]
+                    _key_by_heaviest(tally, untried, keys[:count])
+                    _order(keys[:count], spare[:count], buckets)
+                    moves = keys[: count - 1]
                 cost, steps, side = _try_moves(tally, count, moves, totals, size, criterion, right)
                 if cost < best - ROUNDING * weight:
                     best, best_side = cost, side
@@ -75,18 +77,42 @@ def search_subsets(
 
 
 @inlined
-def _share_of_heaviest(tally: Tally, count: int, untried: Ints, shares: Floats) -> None:
+def _key_by_heaviest(tally: Tally, untried: Ints, keys: Ints) -> None:
+    """A key holds the odds of the heaviest untried class above the category itself."""
     heaviest = 0
     for label in range(len(untried)):
         if untried[label] > untried[heaviest]:
             heaviest = label
     untried[heaviest] = 0
-    for category in range(count):
+    for category in range(len(keys)):
         part = whole = 0
         for pair in range(tally.starts[category], tally.starts[category + 1]):
             part += tally.weights[pair] * (tally.labels[pair] == heaviest)
             whole += tally.weights[pair]
-        shares[category] = part / whole
+        # Floats that are not negative sort as their bits do.
+        keys[category] = np.int64(np.float32(part / (whole - part)).view(np.int32)) << 32 | category
+
+
+@inlined
+def _order(keys: Ints, spare: Ints, buckets: Ints) -> None:
+    """Sorts the keys by radix, a byte of their odds at a time, and leaves just the categories."""
+    for byte in range(4):
+        for bucket in range(256):
+            buckets[byte, bucket] = 0
+    for at in range(len(keys)):
+        for byte in range(4):
+            buckets[byte, keys[at] >> 32 + 8 * byte & 255] += 1
+    for byte in range(4):
+        before = 0
+        for bucket in range(256):
+            buckets[byte, bucket], before = before, before + buckets[byte, bucket]
+        for at in range(len(keys)):
+            bucket = keys[at] >> 32 + 8 * byte & 255
+            spare[np.uint32(buckets[byte, bucket])] = keys[at]
+            buckets[byte, bucket] += 1
+        keys, spare = spare, keys
+    for at in range(len(keys)):
+        keys[at] &= (1 << 32) - 1
 
 
 @inlined
