@@ -48,7 +48,7 @@ def train(
         outcome = wiring.train_remotely(data, label, sample_weight, options, wiring.silent)
         return displayed(outcome.tree)
     with wiring.open_trainer(data, label, sample_weight, options) as trainer:
-        return displayed(trainer.fit(wiring.silent)[0])
+        return displayed(trainer.fit(wiring.silent, Tree)[0])
 
 
 def evaluate(

@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from treecompile.arrays import Ints
+from treecompile.arrays import Floats, Ints
 from treecompile.distributed.agreement import agree
 from treecompile.distributed.binned_table import BinnedTable
 from treecompile.distributed.blocks import Binning, add_counts, count_held_out
@@ -22,11 +22,11 @@ from treecompile.training.draft import Draft, add_up
 from treecompile.training.exactness import why_exact
 from treecompile.training.finishing import to_tree
 from treecompile.training.growth.grower import grow
-from treecompile.training.learner import Learned, Progress
-from treecompile.training.pruning.pruner import price_of, prune
+from treecompile.training.learner import Progress
+from treecompile.training.pruning.prices import Pruning
 from treecompile.training.rules import Rules
 from treecompile.training.search.splitter import Splitter
-from treecompile.training.selection import HeldOut, select, try_prunings
+from treecompile.training.selection import HeldOut, Learned, follow, try_prunings
 from treecompile.training.settings import Settings
 from treecompile.training.table import Table
 from treecompile.training.weights import SCALE, class_factors, scaled
@@ -116,21 +116,22 @@ class _Learner:
         has_categories = not all(feature.kind.ordered for feature in self.table.schema)
         recipe = recipe_for(self.settings, int(totals.sum()), has_categories)
         holding = len(recipe.prunings) > 1 and bool(self.table.counts.any(axis=1).all())
-        drafts = [self._grow(rules, holding) for rules in recipe.growths]
-        pruning, accuracy = recipe.prunings[0], None
-        if holding:
+        grown: dict[Rules, Draft] = {}
+
+        def measure(rules: Rules) -> Floats:
+            draft = self._grow(rules, holding=True)
             self.progress("Choosing how hard to prune")
-            held = [self._held_out(draft) for draft in drafts]
-            results = [
-                try_prunings(draft, self._in_groups(counts), recipe.prunings, unit, budget)
-                for draft, counts in zip(drafts, held, strict=True)
-            ]
-            best, accuracy = select(np.concatenate(results)[None], recipe.tolerance)
-            growth, strength = divmod(best, len(recipe.prunings))
-            drafts, pruning = [self._with(drafts[growth], held[growth])], recipe.prunings[strength]
-        pairs = ((prune(grown, pruning, unit, budget), grown) for grown in drafts)
-        draft, grown = min(pairs, key=lambda pair: price_of(pair[0], pruning, unit))
-        return Learned(draft, grown.rows_right - draft.rows_right, accuracy, holding)
+            held = self._held_out(draft)
+            results = try_prunings(draft, self._in_groups(held), recipe.prunings, unit, budget)
+            grown[rules] = self._with(draft, held)
+            return results[None]
+
+        def finish(rules: Rules, _: Pruning) -> tuple[Draft, int]:
+            draft = grown[rules] if holding else self._grow(rules, holding=False)
+            return draft, draft.rows_right
+
+        recipe = recipe if holding else replace(recipe, prunings=recipe.prunings[:1])
+        return follow(recipe, measure, finish, unit, budget, holding)
 
     def notes(self) -> list[str]:
         notes = []

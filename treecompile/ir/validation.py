@@ -3,7 +3,6 @@
 import math
 from collections.abc import Sequence
 from datetime import datetime
-from itertools import chain
 
 from treecompile.ir.errors import TreecompileError
 from treecompile.ir.features import EPOCH, TIME_STEP, TRUTH_VALUES, Feature, Kind
@@ -110,16 +109,16 @@ def _cut_fault(cut: float, kind: Kind) -> str | None:
 
 
 def _match_fault(node: Match, known: frozenset[str]) -> str | None:
-    listed = list(chain.from_iterable(node.groups))
+    listed = set[str]().union(*node.groups)
     if not 2 <= len(node.groups) == len(node.children):
         return "needs two children or more, and one group of values for each"
     if not 0 <= node.unseen < len(node.children):
         return "sends unseen values to a branch that does not exist"
-    if not known or not known.issuperset(listed):
+    if not known or not listed <= known:
         return "matches a value that its feature does not list"
-    if len(set(listed)) < len(listed):
+    if len(listed) < sum(map(len, node.groups)):
         return "lists a value twice"
     defaults = (node.missing, node.unseen)
-    if not all(group or branch in defaults for branch, group in enumerate(node.groups)):
+    if any(not group and branch not in defaults for branch, group in enumerate(node.groups)):
         return "has a branch that no value takes"
     return None

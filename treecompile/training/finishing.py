@@ -3,26 +3,30 @@
 import math
 import sys
 from collections.abc import Sequence
-from itertools import repeat
+from itertools import pairwise, repeat
+
+import numpy as np
 
 from treecompile.ir import Feature, Kind, Leaf, Match, Node, Origin, Presence, Threshold, Tree
 from treecompile.ir.validation import check_size
 from treecompile.tables.dataset import Dataset
 from treecompile.training.draft import Draft
-from treecompile.training.learner import Learned
+from treecompile.training.selection import Learned
 
-_FIELDS = ("feature", "first", "width", "missing", "unseen", "start", "stop")
+_FIELDS = ("feature", "first", "width", "missing", "unseen", "stop")
 # Each timestamp cut falls on the roundest of these that the gap holds: a day, an hour, a minute.
 _ROUND_SECONDS = (86_400, 3_600, 60)
 
 
-def to_tree(learned: Learned, dataset: Dataset, algorithm: str, scale: int | None) -> Tree:
+def to_tree(
+    learned: Learned, dataset: Dataset, algorithm: str, scale: int | None, cls: type[Tree] = Tree
+) -> Tree:
     """The weights were multiplied by `scale`, which is None if the rows were not weighted."""
     check_size(len(learned.draft.nodes))
     accuracy = None if learned.accuracy is None else round(learned.accuracy, 4)
     nodes = _nodes(learned.draft, dataset.schema, scale)
     origin = Origin(algorithm, accuracy, learned.held_out)
-    return Tree(dataset.schema, dataset.classes, nodes, dataset.label, origin=origin)
+    return cls(dataset.schema, dataset.classes, nodes, dataset.label, origin=origin)
 
 
 def _nodes(draft: Draft, schema: Sequence[Feature], scale: int | None) -> tuple[Node, ...]:
@@ -32,22 +36,38 @@ def _nodes(draft: Draft, schema: Sequence[Feature], scale: int | None) -> tuple[
     records = zip(
         *(draft.nodes[name].tolist() for name in _FIELDS), *draft.gaps.T.tolist(), strict=True
     )
-    nodes: list[Node] = []
-    for feature, first, width, missing, unseen, start, stop, low, high in records:
+    groups, nodes = _groups(draft, schema), list[Node]()
+    for feature, first, width, missing, unseen, stop, low, high in records:
         if not width:
             nodes.append(Leaf(next(counts), next(weights)))
         elif stop:
-            groups: list[list[str]] = [[] for _ in range(width)]
-            for code, branch in draft.listing[start:stop].tolist():
-                groups[branch].append(schema[feature].values[code])
             children = tuple(range(first, first + width))
-            nodes.append(Match(feature, tuple(map(tuple, groups)), children, missing, unseen))
+            nodes.append(Match(feature, groups[first : first + width], children, missing, unseen))
         elif low < high:
             cut = choose_cut(schema[feature].kind, low, high)
             nodes.append(Threshold(feature, cut, (first, first + 1), missing))
         else:
             nodes.append(Presence(feature, (first, first + 1)))
     return tuple(nodes)
+
+
+def _groups(draft: Draft, schema: Sequence[Feature]) -> tuple[tuple[str, ...], ...]:
+    """By node, the categories that lead to it."""
+    matches = draft.nodes.compress(draft.nodes["stop"] > 0)
+    if not len(matches):
+        return ()
+    sizes = matches["stop"] - matches["start"]
+    listed = np.arange(sizes.sum()) + np.repeat(matches["stop"] - np.cumsum(sizes), sizes)
+    codes, branches = draft.listing.take(listed, axis=0).T
+    children = np.repeat(matches["first"], sizes) + branches
+    texts = np.array([value for feature in schema for value in feature.values], object)
+    firsts = np.cumsum([0, *(len(feature.values) for feature in schema)])
+    codes = codes + np.repeat(firsts[matches["feature"]], sizes)
+    # NumPy sorts small integers by radix, which is linear.
+    order = np.argsort(children.astype(np.min_scalar_type(len(draft.nodes))), kind="stable")
+    ordered = tuple(texts.take(codes.take(order)).tolist())
+    ends = np.cumsum(np.bincount(children, minlength=len(draft.nodes))).tolist()
+    return tuple(ordered[start:stop] for start, stop in pairwise([0, *ends]))
 
 
 def choose_cut(kind: Kind, low: float, high: float) -> float:

@@ -3,22 +3,20 @@
 import math
 from collections.abc import Callable, Sequence
 from itertools import chain
-from typing import NamedTuple
 
 import numpy as np
 
 from treecompile.arrays import Floats, Ints
 from treecompile.scoring.walk import find_leaves
-from treecompile.training.algorithms import Recipe, recipe_for
+from treecompile.training.algorithms import recipe_for
 from treecompile.training.draft import Draft
 from treecompile.training.folds import Fold, stratified_folds
-from treecompile.training.growth.local import Nursery
+from treecompile.training.growth.local import EXACT_ROWS, Nursery
 from treecompile.training.lookahead import look_ahead
 from treecompile.training.pruning.prices import Pruning
-from treecompile.training.pruning.pruner import price_of, prune
 from treecompile.training.pruning.raising import raise_subtrees
 from treecompile.training.rules import Rules
-from treecompile.training.selection import HeldOut, select, try_prunings
+from treecompile.training.selection import HeldOut, Learned, follow, try_prunings
 from treecompile.training.settings import Settings
 from treecompile.training.table import Table
 
@@ -29,41 +27,50 @@ _ENOUGH_HELD_OUT = 30_000
 _STEADY_ROWS, _MOST_SHUFFLES = 4_000, 4
 
 
-class Learned(NamedTuple):
-    draft: Draft
-    # The training rows that the tree gets wrong but got right before it was pruned.
-    given_up: int
-    # From the folds that chose the pruning, if any did. A large table holds out only some.
-    accuracy: float | None = None
-    held_out: bool = False
-
-
 def learn(
     nursery: Nursery, rows: Ints, settings: Settings, progress: Progress = lambda _: None
 ) -> Learned:
     table = nursery.table
     recipe = recipe_for(settings, len(rows), not table.ordered.all())
-    choices = [(rules, pruning) for rules in recipe.growths for pruning in recipe.prunings]
-    accuracy, held_out = None, False
+    folds: list[Fold] = []
+    held_out = False
     if len(recipe.prunings) > 1:
-        progress("Choosing how hard to prune")
         folds, held_out = plan_folds(table, rows, recipe.repeats)
-        results = [_try(nursery, folds, rules, recipe, settings) for rules in recipe.growths]
-        best, accuracy = select(np.concatenate(results, axis=1), recipe.tolerance)
-        choices = [choices[best]]
+    # The tree on all the rows, if it is sure to be needed, shares the threads with the folds.
+    beside = [(rows, rows[:0])] * (len(recipe.growths) == 1 and len(rows) <= EXACT_ROWS)
+    ready: list[Draft] = []
 
-    def finish(rules: Rules, pruning: Pruning) -> tuple[float, Learned]:
+    def measure(rules: Rules) -> Floats:
+        def score(draft: Draft, rows: Ints) -> Floats:
+            leaves = find_leaves(draft.routes, table.values, rows)
+            held = HeldOut(leaves, table.labels[rows], table.weigh(rows), np.ones_like(rows))
+            return try_prunings(draft, held, recipe.prunings, table.unit, settings.max_leaves)
+
+        def try_batch(batch: Sequence[Fold]) -> list[Floats]:
+            forest, results = nursery.grow([training for training, _ in batch], rules), []
+            for root, (_, held) in enumerate(batch):
+                draft = forest.subtree(root) if len(batch) > 1 else forest
+                if len(held):
+                    results.append(score(draft, held))
+                else:
+                    ready.append(draft)
+            return results
+
+        progress("Choosing how hard to prune")
+        jobs = beside + folds
+        batches = nursery.in_batches(try_batch, jobs, [len(training) for training, _ in jobs])
+        return np.array(list(chain.from_iterable(batches)))
+
+    def grow(rules: Rules, pruning: Pruning) -> tuple[Draft, int]:
         progress("Growing the tree")
-        grown = nursery.grow([rows], rules).subtree()
+        grown = ready.pop() if ready else nursery.grow([rows], rules)
         if recipe.rivals:
             progress("Looking for better splits")
             grown = look_ahead(nursery, rows, grown, recipe.rivals, pruning, settings.max_leaves)
         raised = raise_subtrees(table, rows, grown, pruning) if recipe.raises_subtrees else grown
-        draft = prune(raised, pruning, table.unit, settings.max_leaves)
-        learned = Learned(draft, grown.rows_right - draft.rows_right, accuracy, held_out)
-        return price_of(draft, pruning, table.unit), learned
+        return raised, grown.rows_right
 
-    return min((finish(*choice) for choice in choices), key=lambda priced: priced[0])[1]
+    return follow(recipe, measure, grow, table.unit, settings.max_leaves, held_out)
 
 
 def plan_folds(table: Table, rows: Ints, repeats: bool = False) -> tuple[list[Fold], bool]:
@@ -73,20 +80,3 @@ def plan_folds(table: Table, rows: Ints, repeats: bool = False) -> tuple[list[Fo
     shuffles = min(_MOST_SHUFFLES, math.ceil(_STEADY_ROWS / len(rows))) if repeats else 1
     planned = (stratified_folds(rows, table.labels, folds, used, n) for n in range(shuffles))
     return list(chain.from_iterable(planned)), used < folds
-
-
-def _try(
-    nursery: Nursery, folds: list[Fold], rules: Rules, recipe: Recipe, settings: Settings
-) -> Floats:
-    table = nursery.table
-
-    def score(draft: Draft, rows: Ints) -> Floats:
-        leaves = find_leaves(draft.routes, table.values, rows)
-        held = HeldOut(leaves, table.labels[rows], table.weigh(rows), np.ones_like(rows))
-        return try_prunings(draft, held, recipe.prunings, table.unit, settings.max_leaves)
-
-    def try_batch(batch: Sequence[Fold]) -> list[Floats]:
-        forest = nursery.grow([training for training, _ in batch], rules)
-        return [score(forest.subtree(root), held) for root, (_, held) in enumerate(batch)]
-
-    return np.concatenate(nursery.in_batches(try_batch, folds, [len(rows) for rows, _ in folds]))

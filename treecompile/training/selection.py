@@ -1,15 +1,19 @@
 """Chooses how to grow and how hard to prune, by the errors on held-out rows."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from itertools import product
+from operator import itemgetter
 from typing import NamedTuple
 
 import numpy as np
 
 from treecompile.arrays import Floats, Ints, Records
 from treecompile.jit import kernel
+from treecompile.training.algorithms import Recipe
 from treecompile.training.draft import Draft
 from treecompile.training.pruning.prices import Pruning
-from treecompile.training.pruning.pruner import splits_to_keep
+from treecompile.training.pruning.pruner import price_of, prune, splits_to_keep
+from treecompile.training.rules import Rules
 
 LEAVES, WRONG_WEIGHT, WEIGHT, WRONG_ROWS, ROWS = range(5)
 
@@ -21,6 +25,43 @@ class HeldOut(NamedTuple):
     labels: Ints
     weights: Ints
     rows: Ints
+
+
+class Learned(NamedTuple):
+    draft: Draft
+    # The training rows that the tree gets wrong but got right before it was pruned.
+    given_up: int
+    # From the folds that chose the pruning, if any did. A large table holds out only some.
+    accuracy: float | None = None
+    held_out: bool = False
+
+
+def follow(
+    recipe: Recipe,
+    measure: Callable[[Rules], Floats],
+    grow: Callable[[Rules, Pruning], tuple[Draft, int]],
+    unit: float,
+    budget: int | None,
+    held_out: bool,
+) -> Learned:
+    """The best tree that a recipe gives, wherever the rows are.
+
+    `measure` gives `try_prunings` for each fold. `grow` gives a tree on all the rows, ready to
+    be pruned, and how many of them it got right when it was whole.
+    """
+    choices, accuracy = list(product(recipe.growths, recipe.prunings)), None
+    if len(recipe.prunings) > 1:
+        results = np.concatenate([measure(rules) for rules in recipe.growths], axis=1)
+        best, accuracy = select(results, recipe.tolerance)
+        choices = [choices[best]]
+
+    def finish(rules: Rules, pruning: Pruning) -> tuple[float, Learned]:
+        grown, rows_right = grow(rules, pruning)
+        draft = prune(grown, pruning, unit, budget)
+        learned = Learned(draft, rows_right - draft.rows_right, accuracy, held_out)
+        return price_of(draft, pruning, unit), learned
+
+    return min((finish(*choice) for choice in choices), key=itemgetter(0))[1]
 
 
 def try_prunings(

@@ -11,7 +11,8 @@ from treecompile.tables.dataset import Dataset
 from treecompile.training.exactness import why_exact
 from treecompile.training.finishing import to_tree
 from treecompile.training.growth.local import Nursery
-from treecompile.training.learner import Learned, Progress, learn
+from treecompile.training.learner import Progress, learn
+from treecompile.training.selection import Learned
 from treecompile.training.settings import Settings
 from treecompile.training.table import Table
 from treecompile.training.weights import row_weights
@@ -27,9 +28,10 @@ class Trainer:
     exact_because: str | None
     scale: int | None
 
-    def fit(self, progress: Progress) -> tuple[Tree, Learned]:
+    def fit(self, progress: Progress, cls: type[Tree] = Tree) -> tuple[Tree, Learned]:
+        """A subclass of `Tree` made here is checked once, and not again on conversion."""
         learned = learn(self.nursery, np.arange(len(self.dataset)), self.settings, progress)
-        return to_tree(learned, self.dataset, self.settings.algorithm, self.scale), learned
+        return to_tree(learned, self.dataset, self.settings.algorithm, self.scale, cls), learned
 
 
 @contextmanager
