@@ -1,6 +1,7 @@
 import pytest
 
-from treecompile.tables import blocks, sources
+from treecompile.tables import sources
+from treecompile.tables.sources import blocks
 
 
 @pytest.fixture

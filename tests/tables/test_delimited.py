@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from tests.tables.helpers import batches, contents, read, refusal, tree_from
 from treecompile.ir import TreecompileError
-from treecompile.tables import blocks
+from treecompile.tables.sources import blocks
 
 CLEAN = "size,colour,y\n1.5,red,a\n2,blue,b\n4,red,a\n8,blue,b\n"
 EXPECTED = {"size": [1.5, 2, 4, 8], "colour": ["red", "blue"] * 2, "y": ["a", "b"] * 2}

@@ -12,18 +12,18 @@ from treecompile.distributed.cluster import Cluster
 from treecompile.distributed.parts import CHANGED, Parts
 from treecompile.distributed.survey import Census, Survey, take_survey
 from treecompile.ir import Feature, TreecompileError
-from treecompile.tables.cells import CellError, Cells, Coded, as_series, coded
+from treecompile.tables.columns.cells import CellError, Cells, Coded, as_series, coded
 from treecompile.tables.dataset import MISSING, UNSEEN, Column, Dataset
-from treecompile.tables.distinct import IDENTIFIER_ROWS
 from treecompile.tables.encoding import Encoder, notation_of
-from treecompile.tables.gathering import Gathered
-from treecompile.tables.inference import quick_numbers
-from treecompile.tables.labels import read_labels
 from treecompile.tables.limits import MOST_CLASSES
 from treecompile.tables.options import TableOptions
-from treecompile.tables.schema import infer_features, sentences
 from treecompile.tables.table import Places, Table
-from treecompile.tables.typed import Rules, Typed
+from treecompile.tables.training.distinct import IDENTIFIER_ROWS
+from treecompile.tables.training.gathering import Gathered
+from treecompile.tables.training.inference import quick_numbers
+from treecompile.tables.training.labels import read_labels
+from treecompile.tables.training.schema import infer_features, sentences
+from treecompile.tables.training.typed import Rules, Typed
 from treecompile.wording import counted, quoted
 
 # A column of up to this many values is known in full, and gets a bin for each.

@@ -9,12 +9,12 @@ from numpy.typing import NDArray
 
 from treecompile.interpreter import read_value
 from treecompile.ir import Feature, Kind, TreecompileError
-from treecompile.tables.categories import category_coder
-from treecompile.tables.cells import CellError, Cells, Coded, as_doubles, coded, is_text
+from treecompile.tables.columns.categories import category_coder
+from treecompile.tables.columns.cells import CellError, Cells, Coded, as_doubles, coded, is_text
+from treecompile.tables.columns.dates import DAY, Moments, quick_moments, read_moments
+from treecompile.tables.columns.notations import DATES, NUMBERS, Notation, Readings
+from treecompile.tables.columns.numbers import meant_texts, plain_numbers, without_missing
 from treecompile.tables.dataset import MISSING, UNSEEN, Column
-from treecompile.tables.dates import DAY, Moments, quick_moments, read_moments
-from treecompile.tables.notations import DATES, NUMBERS, Notation, Readings
-from treecompile.tables.numbers import meant_texts, plain_numbers, without_missing
 from treecompile.wording import quoted
 
 _TRUTH_DIGITS = {"0": "false", "1": "true"}

@@ -10,16 +10,16 @@ from msgspec import structs
 
 from treecompile.ir import Feature, Kind, Label, Tree, TreecompileError
 from treecompile.ir.features import TRUTH_VALUES
-from treecompile.tables.cells import CellError, Cells, Coded, as_series, coded
+from treecompile.tables.columns.cells import CellError, Cells, Coded, as_series, coded
+from treecompile.tables.columns.notations import Notation, Readings
 from treecompile.tables.dataset import MISSING, Column
 from treecompile.tables.encoding import Encoder, notation_of, written_texts
-from treecompile.tables.frames import label_cells
-from treecompile.tables.labels import Labels, require_label_each
 from treecompile.tables.matching import match_features, trained_places
-from treecompile.tables.notations import Notation, Readings
 from treecompile.tables.options import DEFAULT_OPTIONS, TableOptions
 from treecompile.tables.sources import open_table
+from treecompile.tables.sources.memory import label_cells
 from treecompile.tables.table import Expected, Table
+from treecompile.tables.training.labels import Labels, require_label_each
 from treecompile.workers import read_ahead
 
 

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from treecompile.ir import Feature, TreecompileError
 from treecompile.ir.features import fold
-from treecompile.tables.cells import CellError, Cells
+from treecompile.tables.columns.cells import CellError, Cells
 from treecompile.tables.limits import MOST_COLUMNS, require_at_most
 from treecompile.wording import counted, listed_names, quoted
 

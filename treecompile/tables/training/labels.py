@@ -8,14 +8,14 @@ import polars as pl
 from numpy.typing import NDArray
 
 from treecompile.ir import Kind, Label, TreecompileError
-from treecompile.tables.cells import CellError, Cells, Coded, coded
+from treecompile.tables.columns.cells import CellError, Cells, Coded, coded
+from treecompile.tables.columns.notations import AmbiguousError
+from treecompile.tables.columns.numbers import INTEGER, meant_texts
 from treecompile.tables.dataset import MISSING
-from treecompile.tables.distinct import IDENTIFIER_ROWS
-from treecompile.tables.inference import infer
 from treecompile.tables.limits import MOST_CLASSES
-from treecompile.tables.notations import AmbiguousError
-from treecompile.tables.numbers import INTEGER, meant_texts
-from treecompile.tables.typed import Rules, Typed
+from treecompile.tables.training.distinct import IDENTIFIER_ROWS
+from treecompile.tables.training.inference import infer
+from treecompile.tables.training.typed import Rules, Typed
 from treecompile.wording import counted
 
 _MANY_CLASSES = 20

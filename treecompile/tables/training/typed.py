@@ -8,16 +8,16 @@ import numpy as np
 
 from treecompile.ir import Feature, Kind
 from treecompile.ir.features import category_text
-from treecompile.tables.cells import CellError
-from treecompile.tables.dataset import Column
-from treecompile.tables.dates import (
+from treecompile.tables.columns.cells import CellError
+from treecompile.tables.columns.dates import (
     DAY,
     Moments,
     in_calendar,
 )
-from treecompile.tables.numbers import (
+from treecompile.tables.columns.numbers import (
     listed_numbers,
 )
+from treecompile.tables.dataset import Column
 from treecompile.tables.options import TableOptions
 from treecompile.wording import quoted
 

@@ -9,11 +9,11 @@ from typing import TextIO
 from treecompile.ir import TreecompileError
 from treecompile.ir.features import fold
 from treecompile.tables import limits
-from treecompile.tables.blocks import BlockReader, lines_of, malformed
-from treecompile.tables.content import Content
-from treecompile.tables.header import Row
-from treecompile.tables.layout import HEAD_ROWS, find_layout, usual_width
+from treecompile.tables.layout.bounds import HEAD_ROWS, find_layout, usual_width
+from treecompile.tables.layout.header import Row
 from treecompile.tables.options import TableOptions
+from treecompile.tables.sources.blocks import BlockReader, lines_of, malformed
+from treecompile.tables.sources.content import Content
 from treecompile.tables.table import Expected, Table
 
 # In order of preference on a tie.

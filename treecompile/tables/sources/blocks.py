@@ -19,9 +19,9 @@ from numpy.typing import NDArray
 
 from treecompile.ir import TreecompileError
 from treecompile.tables import limits
-from treecompile.tables.cells import SPACES
-from treecompile.tables.content import Content
-from treecompile.tables.layout import Layout
+from treecompile.tables.columns.cells import SPACES
+from treecompile.tables.layout.bounds import Layout
+from treecompile.tables.sources.content import Content
 from treecompile.tables.table import Chunk, Places
 from treecompile.wording import counted
 

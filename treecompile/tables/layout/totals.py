@@ -8,9 +8,9 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from treecompile.tables.cells import Cells, as_series, coded, only_rows
-from treecompile.tables.notations import NUMBERS, Readings
-from treecompile.tables.numbers import meant_texts
+from treecompile.tables.columns.cells import Cells, as_series, coded, only_rows
+from treecompile.tables.columns.notations import NUMBERS, Readings
+from treecompile.tables.columns.numbers import meant_texts
 from treecompile.tables.table import Chunk, Table
 
 _CAPTION = re.compile(

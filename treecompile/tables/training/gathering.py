@@ -10,11 +10,11 @@ import polars as pl
 
 from treecompile.ir import TreecompileError
 from treecompile.tables import limits
-from treecompile.tables.cells import Cells, as_series, coded, is_text, joined
-from treecompile.tables.inference import quick_numbers
-from treecompile.tables.numbers import three_places
+from treecompile.tables.columns.cells import Cells, as_series, coded, is_text, joined
+from treecompile.tables.columns.numbers import three_places
 from treecompile.tables.options import TableOptions
 from treecompile.tables.table import Places, Table
+from treecompile.tables.training.inference import quick_numbers
 
 # Text with more values than this in a chunk is left as it is.
 _MOST_CODED_VALUES = 2_000

@@ -8,7 +8,7 @@ from itertools import pairwise
 import polars as pl
 
 from treecompile.ir.features import MISSING_MARKERS, fold
-from treecompile.tables.notations import typed_cells
+from treecompile.tables.columns.notations import typed_cells
 from treecompile.tables.table import Expected
 
 Row = Sequence[str]

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 
 from treecompile.ir import TreecompileError
 from treecompile.ir.features import fold
-from treecompile.tables.header import Row, Verdict, judge
+from treecompile.tables.columns.notations import typed_cells
+from treecompile.tables.layout.header import Row, Verdict, judge
 from treecompile.tables.limits import MOST_COLUMNS, require_at_most
-from treecompile.tables.notations import typed_cells
 from treecompile.tables.options import TableOptions
 from treecompile.tables.table import Expected, given_header
 from treecompile.wording import counted, quoted

@@ -8,11 +8,11 @@ from typing import Any
 
 from treecompile.ir import TreecompileError
 from treecompile.ir.features import fold
-from treecompile.tables.cells import Cells, from_objects
-from treecompile.tables.content import Content, require_unpacked_size
-from treecompile.tables.frames import text_rows
-from treecompile.tables.layout import HEAD_ROWS, find_layout
+from treecompile.tables.columns.cells import Cells, from_objects
+from treecompile.tables.layout.bounds import HEAD_ROWS, find_layout
 from treecompile.tables.options import TableOptions
+from treecompile.tables.sources.content import Content, require_unpacked_size
+from treecompile.tables.sources.memory import text_rows
 from treecompile.tables.table import Chunk, Expected, Table, one_chunk
 from treecompile.wording import counted, listed_names, quoted
 

@@ -11,15 +11,14 @@ from numpy.typing import NDArray
 from treecompile.ir import Feature, Kind
 from treecompile.ir.features import MISSING_MARKERS, TRUTH_VALUES
 from treecompile.tables import limits
-from treecompile.tables.categories import category_coder, rare_spellings, spellings_of
-from treecompile.tables.cells import CellError, Coded
-from treecompile.tables.dataset import MISSING
-from treecompile.tables.dates import (
+from treecompile.tables.columns.categories import category_coder, rare_spellings, spellings_of
+from treecompile.tables.columns.cells import CellError, Coded
+from treecompile.tables.columns.dates import (
     DATE_ORDERS,
     Moments,
     read_moments,
 )
-from treecompile.tables.notations import (
+from treecompile.tables.columns.notations import (
     DATES,
     NUMBERS,
     Notation,
@@ -27,14 +26,21 @@ from treecompile.tables.notations import (
     could_be_typed,
     typed_cells,
 )
-from treecompile.tables.numbers import (
+from treecompile.tables.columns.numbers import (
     INTEGER,
     ZERO_PADDED,
     listed_numbers,
     meant_texts,
     units,
 )
-from treecompile.tables.typed import IdentifierError, Rules, Typed, from_moments, new_feature
+from treecompile.tables.dataset import MISSING
+from treecompile.tables.training.typed import (
+    IdentifierError,
+    Rules,
+    Typed,
+    from_moments,
+    new_feature,
+)
 from treecompile.wording import quoted
 
 # Past both of these, a word among numbers or dates is a mistake and not a category.

@@ -5,7 +5,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from treecompile.ir import Kind
-from treecompile.tables.cells import (
+from treecompile.tables.columns.cells import (
     Cells,
     Coded,
     as_doubles,
@@ -13,18 +13,18 @@ from treecompile.tables.cells import (
     holds_long_integers,
     is_text,
 )
-from treecompile.tables.dates import (
+from treecompile.tables.columns.dates import (
     quick_moments,
     read_moments,
 )
-from treecompile.tables.distinct import Distinct
-from treecompile.tables.numbers import (
+from treecompile.tables.columns.numbers import (
     meant_texts,
     plain_numbers,
     without_missing,
 )
 from treecompile.tables.options import TableOptions
-from treecompile.tables.typed import Rules, Typed, from_moments, new_feature
+from treecompile.tables.training.distinct import Distinct
+from treecompile.tables.training.typed import Rules, Typed, from_moments, new_feature
 
 
 def infer(cells: Cells, rules: Rules) -> Typed:

@@ -9,14 +9,14 @@ import polars as pl
 from msgspec import structs
 
 from treecompile.ir import Feature, Kind
-from treecompile.tables.gathering import Gathered
-from treecompile.tables.identifiers import are_integers, is_index_name, numbers_its_rows
-from treecompile.tables.inference import infer
-from treecompile.tables.notations import DATES, NUMBERS, AmbiguousError
+from treecompile.tables.columns.notations import DATES, NUMBERS, AmbiguousError
 from treecompile.tables.options import TableOptions
-from treecompile.tables.roles import Roles
 from treecompile.tables.table import Table
-from treecompile.tables.typed import IdentifierError, Rules, Typed
+from treecompile.tables.training.gathering import Gathered
+from treecompile.tables.training.identifiers import are_integers, is_index_name, numbers_its_rows
+from treecompile.tables.training.inference import infer
+from treecompile.tables.training.roles import Roles
+from treecompile.tables.training.typed import IdentifierError, Rules, Typed
 from treecompile.wording import listed, quoted
 
 _ROWS_WORTH_THREADS = 100_000

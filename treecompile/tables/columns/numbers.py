@@ -8,7 +8,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from treecompile.ir.features import MISSING_MARKERS
-from treecompile.tables.cells import SPACES
+from treecompile.tables.columns.cells import SPACES
 
 DECIMAL_MARKS = (".", ",")
 INTEGER = r"^[+-]?[0-9]+$"

@@ -5,7 +5,7 @@ import re
 import numpy as np
 
 from treecompile.tables.dataset import Column
-from treecompile.tables.distinct import IDENTIFIER_ROWS
+from treecompile.tables.training.distinct import IDENTIFIER_ROWS
 
 # The word stands alone, as in `customer_id`, `ID` and `PassengerId`, but not `paid`.
 _IDENTIFIER_NAME = re.compile(

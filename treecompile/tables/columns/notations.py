@@ -9,9 +9,9 @@ import polars as pl
 from numpy.typing import NDArray
 
 from treecompile.ir.features import TRUTH_VALUES
-from treecompile.tables.cells import CellError, Coded
-from treecompile.tables.dates import COULD_BE_DATE, DATE_ORDERS, read_moments
-from treecompile.tables.numbers import COULD_BE_NUMBER, DECIMAL_MARKS, read_numbers, units
+from treecompile.tables.columns.cells import CellError, Coded
+from treecompile.tables.columns.dates import COULD_BE_DATE, DATE_ORDERS, read_moments
+from treecompile.tables.columns.numbers import COULD_BE_NUMBER, DECIMAL_MARKS, read_numbers, units
 from treecompile.wording import quoted
 
 

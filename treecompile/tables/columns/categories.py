@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from treecompile.ir import Feature
 from treecompile.ir.features import fold
-from treecompile.tables.cells import Coded
+from treecompile.tables.columns.cells import Coded
 from treecompile.tables.dataset import MISSING, UNSEEN
 
 # A spelling is rare beside one that is this many times as common.

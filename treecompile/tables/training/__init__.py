@@ -8,17 +8,17 @@ import numpy as np
 from numpy.typing import NDArray
 
 from treecompile.ir import TreecompileError
-from treecompile.tables.cells import only_rows
+from treecompile.tables.columns.cells import only_rows
 from treecompile.tables.dataset import MISSING, Dataset
-from treecompile.tables.frames import label_cells
-from treecompile.tables.gathering import Gathered, gather
-from treecompile.tables.labels import Labels, read_labels, require_label_each
 from treecompile.tables.options import DEFAULT_OPTIONS, TableOptions
-from treecompile.tables.roles import Roles, assign_roles, expected_columns
-from treecompile.tables.schema import infer_features, sentences
 from treecompile.tables.sources import open_table
+from treecompile.tables.sources.memory import label_cells
 from treecompile.tables.table import Table
-from treecompile.tables.typed import Rules
+from treecompile.tables.training.gathering import Gathered, gather
+from treecompile.tables.training.labels import Labels, read_labels, require_label_each
+from treecompile.tables.training.roles import Roles, assign_roles, expected_columns
+from treecompile.tables.training.schema import infer_features, sentences
+from treecompile.tables.training.typed import Rules
 from treecompile.wording import counted
 
 

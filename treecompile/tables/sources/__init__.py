@@ -12,15 +12,15 @@ from typing import Any
 import polars as pl
 
 from treecompile.ir import TreecompileError
-from treecompile.tables.cells import Cells, coded, from_objects, from_polars
-from treecompile.tables.content import Content, open_content
-from treecompile.tables.delimited import open_delimited
-from treecompile.tables.frames import named_table, open_memory, own_header, without_index
+from treecompile.tables.columns.cells import Cells, coded, from_objects, from_polars
+from treecompile.tables.layout.totals import without_totals
 from treecompile.tables.limits import require_memory
 from treecompile.tables.options import TableOptions
+from treecompile.tables.sources.content import Content, open_content
+from treecompile.tables.sources.delimited import open_delimited
+from treecompile.tables.sources.memory import named_table, open_memory, own_header, without_index
+from treecompile.tables.sources.workbooks import open_workbook, whole_as_int
 from treecompile.tables.table import Chunk, Expected, Table
-from treecompile.tables.totals import without_totals
-from treecompile.tables.workbooks import open_workbook, whole_as_int
 
 PARQUET_CELLS = 1 << 22
 _WORKBOOK = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")

@@ -14,9 +14,15 @@ from numpy.typing import NDArray
 
 from treecompile.ir import TreecompileError
 from treecompile.ir.features import category_text, is_absent
-from treecompile.tables.cells import Cells, from_numpy, from_objects, from_pandas, from_polars
-from treecompile.tables.header import Verdict, judge
-from treecompile.tables.layout import HEAD_ROWS
+from treecompile.tables.columns.cells import (
+    Cells,
+    from_numpy,
+    from_objects,
+    from_pandas,
+    from_polars,
+)
+from treecompile.tables.layout.bounds import HEAD_ROWS
+from treecompile.tables.layout.header import Verdict, judge
 from treecompile.tables.options import TableOptions
 from treecompile.tables.table import Chunk, Expected, Table, given_header, one_chunk
 from treecompile.wording import counted

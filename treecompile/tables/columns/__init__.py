@@ -1,0 +1,1 @@
+"""One column at a time: its cells, and how people write numbers, dates and categories."""

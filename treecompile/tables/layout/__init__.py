@@ -1,0 +1,1 @@
+"""What surrounds the data in a text file or a sheet: titles, the header, units and totals."""
