@@ -165,13 +165,13 @@ def test_bins_and_counts_agree_with_numpy(seed):
     rng = np.random.default_rng(seed)
     columns = (rng.normal(size=3000), rng.lognormal(0, 9, 3000), rng.choice(AWKWARD, 3000))
     column = (*columns, np.ones(3000))[seed]
-    edges, bins = find_edges(column[:1000]), np.empty(3000, np.uint16)
-    put_in_bins(column, edges, 256, bins)
-    assert bins.tolist() == np.where(np.isnan(column), 256, np.searchsorted(edges, column)).tolist()
+    edges, bins = find_edges(column[:1000]), np.empty(3000, np.uint8)
+    put_in_bins(column, edges, 255, bins)
+    assert bins.tolist() == np.where(np.isnan(column), 255, np.searchsorted(edges, column)).tolist()
 
     rows, slots = np.arange(0, 3000, 3), rng.integers(0, 4, 1000).astype(np.int32)
     weights = rng.integers(1, 9, 1000)
-    counted, expected = np.zeros((2, 2, 4, 257), np.int64)
+    counted, expected = np.zeros((2, 2, 4, 256), np.int64)
     count(bins, rows, slots, weights, counted)
     np.add.at(expected[0], (slots, bins[rows]), 1)
     np.add.at(expected[1], (slots, bins[rows]), weights)

@@ -6,6 +6,7 @@ from typing import Self
 import numpy as np
 
 from treecompile.arrays import Flags, Floats, Ints
+from treecompile.jit import kernel
 from treecompile.scoring.walk import BLOCK_CELLS, Routes, find_leaves, lay_out
 from treecompile.tables.dataset import Dataset
 from treecompile.workers import Workers
@@ -55,8 +56,15 @@ class Table:
         """The rows that reach each leaf, in order."""
         leaves = find_leaves(routes, self.values, rows, root)
         sizes = np.bincount(leaves)
-        # NumPy sorts small integers by radix, which is linear.
-        order = np.argsort(leaves.astype(np.min_scalar_type(len(sizes))), kind="stable")
+        ends, grouped = np.cumsum(sizes), np.empty_like(rows)
+        _group(rows, leaves, ends - sizes, grouped)
         reached = np.flatnonzero(sizes)
-        parts = np.split(rows[order], np.cumsum(sizes[reached])[:-1])
-        return dict(zip(reached.tolist(), parts, strict=True))
+        return dict(zip(reached.tolist(), np.split(grouped, ends[reached[:-1]]), strict=True))
+
+
+@kernel
+def _group(rows: Ints, groups: Ints, cursors: Ints, grouped: Ints) -> None:
+    for at in range(len(rows)):
+        group = np.uint32(groups[at])
+        grouped[np.uint64(cursors[group])] = rows[at]
+        cursors[group] += 1

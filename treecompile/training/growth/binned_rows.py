@@ -37,7 +37,7 @@ class Bins(NamedTuple):
     @classmethod
     def of(cls, table: Table, workers: Workers, edges: list[Floats] | None = None) -> Self:
         widths = cls.widths_of(table)
-        bins = cls(np.empty(table.values.shape, np.min_scalar_type(widths.max() | 256)), widths)
+        bins = cls(np.empty(table.values.shape, np.min_scalar_type(widths.max() - 1)), widths)
         sample = np.sort(np.random.RandomState(0).randint(len(table), size=_SAMPLE_ROWS))
 
         def fill(feature: int) -> None:

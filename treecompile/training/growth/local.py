@@ -86,7 +86,8 @@ class Nursery:
         self, work: Callable[[Sequence[Item]], Result], items: Sequence[Item], rows: Sequence[int]
     ) -> list[Result]:
         """Works on runs of the items, which have these numbers of rows, in order."""
-        width = len(self.table.values) + self.table.classes
+        # A class takes about twice the memory of a feature, in the counts of the nodes.
+        width = len(self.table.values) + 2 * self.table.classes
         room = min(EXACT_ROWS, _BATCH_CELLS // width)
         batches: list[list[Item]] = []
         filled = room

@@ -9,7 +9,8 @@ from treecompile.arrays import Floats, Ints
 from treecompile.jit import inlined, kernel
 from treecompile.training.search.entries import MISSING_CODE, Level, entry
 
-ORDERED_BINS = 256
+# With one more for missing values, a bin's number fits in a byte.
+ORDERED_BINS = 255
 _GRID = 4096
 
 
