@@ -10,6 +10,7 @@ from treecompile.ir.nodes import Leaf, Match, Node, Split, Threshold
 
 MOST_NODES = 5_000_000
 _MOST_ROWS = 2**53
+_NOTHING: frozenset[str] = frozenset()
 
 
 def require(holds: bool, fault: str) -> None:
@@ -53,25 +54,32 @@ def check_nodes(nodes: Sequence[Node], schema: Sequence[Feature], class_count: i
     require(len(nodes) > 0, "it has no nodes")
     check_size(len(nodes))
     known = [frozenset(feature.values) for feature in schema]
-    has_parent = [False] * len(nodes)
+    has_parent = [True] + [False] * (len(nodes) - 1)
+    # Most leaves of a large tree are equal to some other.
+    leaves: dict[Leaf, int] = {}
     for index, node in enumerate(nodes):
         if isinstance(node, Leaf):
-            fault = _leaf_fault(node, class_count)
-        else:
-            fault = _split_fault(node, schema, known)
-        for child in node.children:
-            if not 0 <= child < len(nodes):
-                fault = f"has a child, {child}, that does not exist"
-            elif child <= index:
-                fault = f"points back to node {child}, which could make a cycle"
-            elif has_parent[child]:
-                fault = f"leads to node {child}, which already has a parent"
-            else:
-                has_parent[child] = True
-        if index and not has_parent[index]:
-            fault = "cannot be reached from the root"
-        if fault:
+            leaves[node] = index
+        elif fault := _split_fault(node, schema, known) or _adopt(index, node, has_parent):
             raise TreecompileError(f"node {index} {fault}")
+    for leaf, index in leaves.items():
+        if fault := _leaf_fault(leaf, class_count):
+            raise TreecompileError(f"node {index} {fault}")
+    if not all(has_parent):
+        raise TreecompileError(f"node {has_parent.index(False)} cannot be reached from the root")
+
+
+def _adopt(index: int, node: Split, has_parent: list[bool]) -> str | None:
+    size = len(has_parent)
+    for child in node.children:
+        if not index < child < size:
+            if 0 <= child <= index:
+                return f"points back to node {child}, which could make a cycle"
+            return f"has a child, {child}, that does not exist"
+        if has_parent[child]:
+            return f"leads to node {child}, which already has a parent"
+        has_parent[child] = True
+    return None
 
 
 def _leaf_fault(leaf: Leaf, class_count: int) -> str | None:
@@ -109,7 +117,7 @@ def _cut_fault(cut: float, kind: Kind) -> str | None:
 
 
 def _match_fault(node: Match, known: frozenset[str]) -> str | None:
-    listed = set[str]().union(*node.groups)
+    listed = _NOTHING.union(*node.groups)
     if not 2 <= len(node.groups) == len(node.children):
         return "needs two children or more, and one group of values for each"
     if not 0 <= node.unseen < len(node.children):
@@ -118,7 +126,8 @@ def _match_fault(node: Match, known: frozenset[str]) -> str | None:
         return "matches a value that its feature does not list"
     if len(listed) < sum(map(len, node.groups)):
         return "lists a value twice"
-    defaults = (node.missing, node.unseen)
-    if any(not group and branch not in defaults for branch, group in enumerate(node.groups)):
-        return "has a branch that no value takes"
+    if not all(node.groups):
+        empty = {branch for branch, group in enumerate(node.groups) if not group}
+        if empty - {node.missing, node.unseen}:
+            return "has a branch that no value takes"
     return None

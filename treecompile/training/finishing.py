@@ -2,12 +2,24 @@
 
 import math
 import sys
-from collections.abc import Sequence
-from itertools import pairwise, repeat
+from collections.abc import Iterator, Sequence
+from functools import cache
+from itertools import pairwise
 
 import numpy as np
 
-from treecompile.ir import Feature, Kind, Leaf, Match, Node, Origin, Presence, Threshold, Tree
+from treecompile.ir import (
+    Feature,
+    Kind,
+    Leaf,
+    Match,
+    Node,
+    Origin,
+    Presence,
+    Split,
+    Threshold,
+    Tree,
+)
 from treecompile.ir.validation import check_size
 from treecompile.tables.dataset import Dataset
 from treecompile.training.draft import Draft
@@ -30,25 +42,28 @@ def to_tree(
 
 
 def _nodes(draft: Draft, schema: Sequence[Feature], scale: int | None) -> tuple[Node, ...]:
-    leaves = ~draft.splits
-    counts = map(tuple, draft.counts[leaves].tolist())
-    weights = map(tuple, (draft.weights[leaves] / scale).tolist()) if scale else repeat(None)
-    records = zip(
-        *(draft.nodes[name].tolist() for name in _FIELDS), *draft.gaps.T.tolist(), strict=True
-    )
-    groups, nodes = _groups(draft, schema), list[Node]()
+    splits = draft.splits
+    amounts = draft.amounts.compress(~splits, axis=1).transpose(0, 2, 1)
+    layers = [amounts[0], amounts[-1] / scale] if scale else [amounts[0]]
+    # Equal leaves, which most are in a large tree, share one record.
+    leaves = map(cache(Leaf), *(zip(*layer.tolist(), strict=True) for layer in layers))
+    tests = _splits(draft, schema)
+    return tuple([next(tests) if split else next(leaves) for split in splits.tolist()])
+
+
+def _splits(draft: Draft, schema: Sequence[Feature]) -> Iterator[Split]:
+    nodes, gaps = draft.nodes.compress(draft.splits), draft.gaps.compress(draft.splits, axis=0)
+    records = zip(*(nodes[name].tolist() for name in _FIELDS), *gaps.T.tolist(), strict=True)
+    groups = _groups(draft, schema)
     for feature, first, width, missing, unseen, stop, low, high in records:
-        if not width:
-            nodes.append(Leaf(next(counts), next(weights)))
-        elif stop:
+        if stop:
             children = tuple(range(first, first + width))
-            nodes.append(Match(feature, groups[first : first + width], children, missing, unseen))
+            yield Match(feature, groups[first : first + width], children, missing, unseen)
         elif low < high:
             cut = choose_cut(schema[feature].kind, low, high)
-            nodes.append(Threshold(feature, cut, (first, first + 1), missing))
+            yield Threshold(feature, cut, (first, first + 1), missing)
         else:
-            nodes.append(Presence(feature, (first, first + 1)))
-    return tuple(nodes)
+            yield Presence(feature, (first, first + 1))
 
 
 def _groups(draft: Draft, schema: Sequence[Feature]) -> tuple[tuple[str, ...], ...]:
@@ -67,7 +82,7 @@ def _groups(draft: Draft, schema: Sequence[Feature]) -> tuple[tuple[str, ...], .
     order = np.argsort(children.astype(np.min_scalar_type(len(draft.nodes))), kind="stable")
     ordered = tuple(texts.take(codes.take(order)).tolist())
     ends = np.cumsum(np.bincount(children, minlength=len(draft.nodes))).tolist()
-    return tuple(ordered[start:stop] for start, stop in pairwise([0, *ends]))
+    return tuple([ordered[start:stop] for start, stop in pairwise([0, *ends])])
 
 
 def choose_cut(kind: Kind, low: float, high: float) -> float:
