@@ -94,3 +94,25 @@ def test_class_weights_are_by_label():
     assert clone(weighted).fit(x, labels).predict([[0]]).tolist() == ["bad"]
     with pytest.raises(treecompile.TreecompileError, match="'bda'"):
         TreeClassifier(class_weight={"bda": 5}).fit(x, labels)
+
+
+@pytest.mark.parametrize("rows", [50, 150])
+def test_class_weights_give_the_tree_that_train_gives(rows):
+    rng = np.random.default_rng(0)
+    table, labels = pd.DataFrame({"x": rng.random(rows)}), rng.integers(0, 2, rows)
+    fitted = TreeClassifier(class_weight={0: 3}).fit(table, labels)
+    assert fitted.tree_ == treecompile.train(table, labels, class_weight={0: 3})
+
+
+@pytest.mark.parametrize("class_weight", [None, "balanced", {0: 2}])
+def test_no_leaf_is_lighter_than_its_share(class_weight):
+    rng = np.random.default_rng(0)
+    classifier = TreeClassifier(
+        prune="none", min_weight_fraction_leaf=0.1, class_weight=class_weight
+    )
+    classifier.fit(rng.random((90, 2)), rng.integers(0, 2, 90), rng.integers(0, 3, 90))
+    weights = [sum(leaf.votes) for leaf in classifier.tree_.leaves]
+    assert len(weights) > 1
+    assert min(weights) >= 0.1 * sum(weights)
+    with pytest.raises(treecompile.TreecompileError, match=r"from 0 to 0\.5"):
+        TreeClassifier(min_weight_fraction_leaf=2).fit([[0]], [0])

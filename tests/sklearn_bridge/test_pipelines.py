@@ -181,3 +181,32 @@ def test_any_other_step_is_refused_by_name(step):
     fitted = fit([[0.0], [1.0]], [0, 1], ColumnTransformer([("culprit", step, [0])]))
     with pytest.raises(TreecompileError, match=rf"Step 'culprit' \({type(step).__name__}\)"):
         from_sklearn(fitted)
+
+
+@pytest.mark.parametrize("encoder", ["passthrough", OneHotEncoder(handle_unknown="ignore")])
+@pytest.mark.parametrize(
+    ("gap", "imputer"),
+    [
+        (np.nan, SimpleImputer()),
+        (np.nan, SimpleImputer(strategy="constant", fill_value=0.3)),
+        (0.1, SimpleImputer(missing_values=0.1)),
+    ],
+)
+def test_a_32_bit_column_is_imputed_in_32_bits(gap, imputer, encoder):
+    table = pd.DataFrame({"dose": [0.0, 0.2, 0.7, 0.9, 1.1, gap]}, dtype="float32")
+    fitted = fit(table, list("pqrstu"), imputer, encoder)
+    assert predict(from_sklearn(fitted), table).tolist() == list("pqrstu")
+
+
+@pytest.mark.parametrize("encoder", [OneHotEncoder(), *ENCODERS[:4]])
+def test_one_hot_tests_of_many_categories_do_not_each_list_them_all(encoder):
+    rng = np.random.default_rng(0)
+    towns = [f"town {k}" for k in range(150)] * 20 + [f"hamlet {k}" for k in range(9)]
+    table = pd.DataFrame({"town": [*towns, *[np.nan] * 30]})
+    chance = dict(zip(sorted(set(towns)), rng.random(159), strict=True))
+    labels = rng.random(len(table)) < table.town.map(chance).fillna(1)
+    fitted = fit(table, labels, SimpleImputer(strategy="most_frequent"), encoder)
+    tree = from_sklearn(fitted)
+    assert sum(len(group) for n in tree.nodes for group in getattr(n, "groups", ())) < 500
+    strangers = ["new"] * (encoder.handle_unknown != "error")
+    assert_same_answers(fitted, tree, pd.DataFrame({"town": [*chance, np.nan, *strangers]}))

@@ -140,3 +140,11 @@ def test_a_scikit_learn_whose_rules_differ_is_refused(monkeypatch):
     monkeypatch.setattr("sklearn.__version__", "1.7.2")
     with pytest.raises(TreecompileError, match="Upgrade"):
         from_sklearn(fitted)
+
+
+def test_a_tree_with_native_categories_is_refused():
+    fitted = DecisionTreeClassifier().fit(*table(0))
+    # What scikit-learn 1.10 sets, given categorical_features.
+    fitted.is_categorical_ = np.arange(fitted.n_features_in_) == 0
+    with pytest.raises(TreecompileError, match="categorical_features"):
+        from_sklearn(fitted)

@@ -1,31 +1,35 @@
 """treecompile's own training as a scikit-learn estimator."""
 
-import dataclasses
 from collections.abc import Callable, Mapping, Sequence
+from numbers import Real
 from typing import Any, Self
 
 import numpy as np
 from msgspec.structs import replace
 from numpy.typing import NDArray
 from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.utils.class_weight import compute_class_weight
 from sklearn.utils.multiclass import check_classification_targets
-from sklearn.utils.validation import check_array, check_is_fitted, column_or_1d, validate_data
+from sklearn.utils.validation import (
+    check_array,
+    check_consistent_length,
+    check_is_fitted,
+    column_or_1d,
+    validate_data,
+)
 
-from treecompile import api, wiring
+from treecompile import api
 from treecompile.ir import TreecompileError
 from treecompile.ir.measures import importance
 from treecompile.sklearn.fitted import class_labels, feature_names
 from treecompile.training.settings import Algorithm, ClassWeight, Prune
-from treecompile.views.display import displayed
-
-# Fewer rows cannot fill the folds that choose how hard to prune.
-_FEWEST_PRUNED_ROWS = 20
 
 
 class TreeClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     """A decision tree that takes frames with text, dates and missing values as they are.
 
-    The parameters are those of `treecompile.train`. Once fitted, `tree_` is the `Tree`.
+    The parameters are those of `treecompile.train`, and scikit-learn's `min_weight_fraction_leaf`.
+    Once fitted, `tree_` is the `Tree`.
     """
 
     def __init__(
@@ -36,6 +40,7 @@ class TreeClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         max_depth: int | None = None,
         max_leaves: int | None = None,
         min_leaf: int | None = None,
+        min_weight_fraction_leaf: float = 0.0,
         class_weight: ClassWeight | None = None,
         categorical: Sequence[str] | None = None,
         numeric: Sequence[str] | None = None,
@@ -47,6 +52,7 @@ class TreeClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         self.max_depth = max_depth
         self.max_leaves = max_leaves
         self.min_leaf = min_leaf
+        self.min_weight_fraction_leaf = min_weight_fraction_leaf
         self.class_weight = class_weight
         self.categorical = categorical
         self.numeric = numeric
@@ -63,19 +69,17 @@ class TreeClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         options = self.get_params() | self._naming()
         if isinstance(self.class_weight, Mapping):
             options["class_weight"] = _by_position(self.class_weight, classes.tolist())
-        with wiring.open_trainer(table, positions, sample_weight, options) as trainer:
-            # scikit-learn expects class weights to sway answers, and an exact tree ignores them.
-            swayed = self.class_weight is not None and len(trainer.dataset) >= _FEWEST_PRUNED_ROWS
-            prune = self.prune if swayed else trainer.settings.prune
-            settings = dataclasses.replace(trainer.settings, prune=prune)
-            tree, _ = dataclasses.replace(trainer, settings=settings).fit(lambda _: None)
+        if share := options.pop("min_weight_fraction_leaf"):
+            rows = _rows_weighing(share, positions, sample_weight, options["class_weight"])
+            options["min_leaf"] = max(rows, self.min_leaf or 1)
+        tree = api.train(table, positions, sample_weight=sample_weight, **options)
 
         name = getattr(y, "name", None)
         self.classes_ = classes
         # A class whose rows all weigh nothing is not in the tree.
         self._learnt = np.array(tree.classes)
         self.tree_ = replace(
-            displayed(tree),
+            tree,
             classes=class_labels(classes[self._learnt]),
             label=name if name and isinstance(name, str) else None,
         )
@@ -127,6 +131,19 @@ class TreeClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     def _naming(self) -> dict[str, Any]:
         """scikit-learn matches columns by position, so each table takes the names seen in `fit`."""
         return {"names": feature_names(self), "header": True}
+
+
+def _rows_weighing(share: object, labels: NDArray[Any], weights: Any, class_weight: Any) -> int:
+    """The fewest rows that hold this share of the weight, whichever rows they are."""
+    if not isinstance(share, Real) or not 0 <= float(share) <= 0.5:
+        raise TreecompileError(f"min_weight_fraction_leaf is from 0 to 0.5, not {share!r}.")
+    weights = np.ones(len(labels)) if weights is None else np.asarray(weights, np.float64)
+    check_consistent_length(labels, weights)
+    labels, weights = labels[weights > 0], weights[weights > 0]
+    classes, labels_at = np.unique(labels, return_inverse=True)
+    factors = compute_class_weight(class_weight, classes=classes, y=labels, sample_weight=weights)
+    lightest_first = np.sort(weights * factors[labels_at]).cumsum()
+    return 1 + int(np.searchsorted(lightest_first, float(share) * lightest_first[-1]))
 
 
 def _by_position(weights: Mapping[Any, float], classes: list[Any]) -> dict[int, float]:

@@ -75,6 +75,12 @@ def _check(classifier: Any) -> None:
         raise TreecompileError(f"The {name} is not fitted. Call its fit method first.")
     if classifier.n_outputs_ != 1:
         raise TreecompileError(f"The {name} predicts several labels. Fit one tree for each.")
+    # From 1.10, such a tree keeps its sets of categories in private arrays, not in `threshold`.
+    if getattr(classifier, "is_categorical_", None) is not None:
+        raise TreecompileError(
+            f"A {name} with categorical_features cannot be converted. Put a OneHotEncoder or an "
+            "OrdinalEncoder before it in a Pipeline, or fit treecompile's TreeClassifier."
+        )
 
 
 def _names(first: Any, given: Sequence[str] | None) -> list[str]:
@@ -111,6 +117,7 @@ def _nodes(structure: Any, columns: list[Derived], raw: list[RawColumn]) -> tupl
         node = source.split(test, children, known.get(column.source, source.feature.values))
         nodes[index] = node
         for branch, child in enumerate(node.children):
-            narrowed = {column.source: node.groups[branch]} if isinstance(node, Match) else {}
-            reachable[child] = known | narrowed
+            # An empty group may stand for all the values that the other does not list.
+            group = node.groups[branch] if isinstance(node, Match) else ()
+            reachable[child] = known | {column.source: group} if group else known
     return tuple(nodes[index] for index in range(len(nodes)))

@@ -1,7 +1,7 @@
 """Turns a 32-bit test of a transformed column into an exact test of the raw column."""
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,6 +10,9 @@ from treecompile.interpreter import read_value
 from treecompile.ir import Feature, Kind, Match, Presence, Split, Threshold, TreecompileError
 from treecompile.ir.features import TRUTH_VALUES
 from treecompile.sklearn.steps import NAN, OTHER, REFUSED, Derived
+
+# Beyond this, a one-hot test lists only its own category, or models would grow quadratically.
+_MOST_LISTED = 100
 
 
 class Comparison(NamedTuple):
@@ -64,13 +67,21 @@ class RawColumn:
             (self.raws.setdefault(text, []) if text else self.absent).append(raw)
         self.feature = self._number() if numeric else self._category()
 
-    def split(self, test: Comparison, children: tuple[int, int], reachable: Iterable[str]) -> Split:
+    def split(self, test: Comparison, children: tuple[int, int], reachable: Sequence[str]) -> Split:
         """`reachable` holds the categories that earlier tests let through."""
         source = test.column.source
         missing = self._side(test, self.absent or [NAN])
         if test.column.continuous and math.isfinite(test.threshold):
             return Threshold(source, exact_cut(test.threshold), children, missing)
         unseen = self._side(test, [OTHER])
+        if test.column.hot is not None and len(reachable) > _MOST_LISTED:
+            hot = {self._text(raw) for raw in test.column.hot} - {""}
+            cold = (self.raws[value] for value in reachable if value not in hot)
+            sides = (side for raws in cold for side in map(test.side, raws) if side is not None)
+            rest = next(sides, None)
+            if rest is not None and test.side(OTHER) in (rest, None):
+                unseen = rest
+                reachable = sorted(v for v in hot if self._side(test, self.raws[v]) != rest)
         groups: tuple[list[str], list[str]] = ([], [])
         for value in reachable:
             groups[self._side(test, self.raws[value])].append(value)

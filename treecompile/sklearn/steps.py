@@ -1,7 +1,10 @@
 """Follows each raw column through a pipeline's steps, as a function of that column's value."""
 
 import math
+import operator
+from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -18,6 +21,7 @@ NAN = math.nan
 OTHER = object()
 # The answer for a value on which scikit-learn raises an error.
 REFUSED = object()
+_MOST_FLOAT32 = float(np.finfo(np.float32).max)
 
 
 class Derived(NamedTuple):
@@ -28,6 +32,8 @@ class Derived(NamedTuple):
     # The raw values that imputers stand in for, and those that encoders know.
     markers: tuple[Any, ...] = ()
     categories: tuple[Any, ...] = ()
+    # In a one-hot column, the raw values that light it. All other known ones are alike.
+    hot: tuple[Any, ...] | None = None
 
     @property
     def continuous(self) -> bool:
@@ -96,8 +102,10 @@ def _function(name: str, step: Any, columns: Sequence[Derived]) -> Iterator[Deri
 
 
 def _imputer(name: str, step: Any, columns: Sequence[Derived]) -> Iterator[Derived]:
-    for column, fill in zip(columns, map(_plain, step.statistics_), strict=True):
-        if fill is not NAN or step.keep_empty_features:
+    for column, statistic in zip(columns, step.statistics_, strict=True):
+        if _plain(statistic) is not NAN or step.keep_empty_features:
+            # It fills in with the type that it was fitted on, which may have 32 bits.
+            fill = _plain(np.array(statistic, step._fill_dtype)[()])
             yield _replacing(column, step, fill, lambda value: value)
     if step.add_indicator:
         yield from _indicator(name, step.indicator_, columns)
@@ -110,7 +118,10 @@ def _indicator(_: str, step: Any, columns: Sequence[Derived]) -> Iterator[Derive
 
 def _replacing(column: Derived, step: Any, fill: Any, keep: Callable[[Any], Any]) -> Derived:
     is_pandas_na = str(step.missing_values) == "<NA>" and not isinstance(step.missing_values, str)
-    markers = (NAN, None) if is_pandas_na else (_plain(step.missing_values),)
+    markers: tuple[Any, ...] = (NAN, None) if is_pandas_na else (_plain(step.missing_values),)
+    if isinstance(markers[0], float) and abs(markers[0]) <= _MOST_FLOAT32:
+        # In a 32-bit column, the marker 0.1 matches 0.10000000149011612.
+        markers = tuple({markers[0], float(np.float32(markers[0]))})
     # Beside a number that stands for missing, such as 0, scikit-learn refuses NaN.
     refuses_nan = NAN not in markers and isinstance(markers[0], int | float)
 
@@ -124,21 +135,24 @@ def _replacing(column: Derived, step: Any, fill: Any, keep: Callable[[Any], Any]
 
 
 def _one_hot(_: str, step: Any, columns: Sequence[Derived]) -> Iterator[Derived]:
-    for position, column in enumerate(columns):
-        codes, rare = _codes(step, position, [*map(_plain, step.categories_[position])])
+    for position, (column, infrequent) in enumerate(zip(columns, _infrequent(step), strict=True)):
+        codes, rare = _codes([*map(_plain, step.categories_[position])], infrequent)
         unknown = {"error": REFUSED, "ignore": None}.get(step.handle_unknown, rare)
         dropped = None if step.drop_idx_ is None else step.drop_idx_[position]
         if dropped is not None:
             dropped = codes[_plain(step.categories_[position][dropped])]
         coded = _encoding(column, codes, unknown)
+        raws = defaultdict(list)
+        for raw in {*coded.markers, *coded.categories}:
+            raws[coded.value(raw)].append(raw)
         for code in sorted(set(codes.values()) - {dropped}):
-            yield coded.then(lambda given, code=code: given == code)  # type: ignore[misc]
+            yield coded.then(partial(operator.eq, code))._replace(hot=tuple(raws[code]))
 
 
 def _ordinal(_: str, step: Any, columns: Sequence[Derived]) -> Iterator[Derived]:
-    for position, column in enumerate(columns):
-        known = [*map(_plain, step.categories_[position])]
-        codes = _codes(step, position, [value for value in known if value is not NAN])[0]
+    for column, categories, rare in zip(columns, step.categories_, _infrequent(step), strict=True):
+        known = [*map(_plain, categories)]
+        codes = _codes([value for value in known if value is not NAN], rare)[0]
         if NAN in known:
             codes[NAN] = step.encoded_missing_value
         unknown = REFUSED if step.handle_unknown == "error" else step.unknown_value
@@ -147,11 +161,13 @@ def _ordinal(_: str, step: Any, columns: Sequence[Derived]) -> Iterator[Derived]
         )
 
 
-def _codes(step: Any, position: int, known: list[Any]) -> tuple[dict[Any, Any], int | None]:
+def _infrequent(step: Any) -> list[set[Any]]:
+    by_column = getattr(step, "infrequent_categories_", [None] * len(step.categories_))
+    return [set() if values is None else set(map(_plain, values)) for values in by_column]
+
+
+def _codes(known: list[Any], rare: set[Any]) -> tuple[dict[Any, Any], int | None]:
     """Each category's number, and the last number, which infrequent categories share."""
-    by_column = getattr(step, "infrequent_categories_", None)
-    infrequent = by_column[position] if by_column else None
-    rare = set() if infrequent is None else set(map(_plain, infrequent))
     frequent = {value: k for k, value in enumerate(v for v in known if v not in rare)}
     codes = {value: frequent.get(value, len(frequent)) for value in known}
     return codes, len(frequent) if rare else None
