@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from rich.console import Console
 
 from tests.views.samples import LOANS, awkward, chain
-from treecompile.ir import Feature, Kind, Leaf, Match, Tree, TreecompileError
+from treecompile.ir import Feature, Kind, Leaf, Match, Threshold, Tree, TreecompileError
 from treecompile.views.display import displayed
 from treecompile.views.rules import rules_text
 from treecompile.views.text import tree_text
@@ -115,3 +115,12 @@ def test_views_import_no_heavy_library():
         assert not {"numpy", "numba", "polars"} & set(sys.modules)
     """
     subprocess.run([sys.executable, "-c", code], check=True)
+
+
+def test_missing_values_that_take_the_second_of_equal_branches_are_marked():
+    def lines(missing):
+        nodes = (Threshold(0, 18.0, (1, 2), missing), Leaf((2, 0)), Leaf((0, 2)))
+        return tree_text(replace(LOANS, nodes=nodes)).plain
+
+    assert "missing" not in lines(0)
+    assert "age > 18, or missing" in lines(1)

@@ -47,13 +47,14 @@ def marked_features(tree: Tree, totals: Sequence[Leaf]) -> Marked:
         if isinstance(node, Leaf):
             continue
         rows = [sum(totals[child].counts) for child in node.children]
-        if isinstance(node, Presence) or rows[node.missing] < max(rows):
+        largest = rows.index(max(rows))
+        if isinstance(node, Presence) or node.missing != largest:
             marked.missing.add(node.feature)
         if isinstance(node, Match):
             if not node.groups[node.missing]:
                 marked.missing.add(node.feature)
             can_be_new = tree.schema[node.feature].kind is Kind.TEXT
-            if can_be_new and (rows[node.unseen] < max(rows) or not node.groups[node.unseen]):
+            if can_be_new and (node.unseen != largest or not node.groups[node.unseen]):
                 marked.unseen.add(node.feature)
     return marked
 

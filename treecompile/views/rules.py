@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator
+from functools import cache
 from typing import NamedTuple
 
 from rich.text import Text
@@ -24,8 +25,8 @@ class _Allowed(NamedTuple):
     """The values of one feature that pass every test so far."""
 
     values: frozenset[str]
-    # Categories that training never saw.
-    other: bool
+    # Every category passes but those, even one that training never saw.
+    all_but: bool
     missing: bool = True
     above: float = -math.inf
     most: float = math.inf
@@ -49,19 +50,25 @@ def rules_text(tree: Tree) -> Text:
 def rules(tree: Tree) -> Iterator[Rule]:
     """The rules in reading order. Conditions are in the order of each feature's first test."""
     marked = marked_features(tree, subtree_totals(tree))
-    anything = [_Allowed(frozenset(f.values), f.kind is Kind.TEXT) for f in tree.schema]
-    pending: list[tuple[int, dict[int, tuple[_Allowed, str]]]] = [(0, {})]
+    anything = [
+        _Allowed(frozenset(), True) if f.kind is Kind.TEXT else _Allowed(frozenset(f.values), False)
+        for f in tree.schema
+    ]
+
+    @cache
+    def words(feature: int, allowed: _Allowed) -> str:
+        return printable(_condition(tree, feature, allowed, marked))
+
+    pending: list[tuple[int, dict[int, _Allowed]]] = [(0, {})]
     while pending:
         index, path = pending.pop()
         node = tree.nodes[index]
         if isinstance(node, Leaf):
-            yield Rule(index, node, [words for _, words in path.values()])
+            yield Rule(index, node, [words(*pair) for pair in path.items()])
             continue
-        before = path[node.feature][0] if node.feature in path else anything[node.feature]
-        for branch in reversed(range(len(node.children))):
-            allowed = _narrow(before, node, branch)
-            words = printable(_condition(tree, node.feature, allowed, marked))
-            pending.append((node.children[branch], path | {node.feature: (allowed, words)}))
+        before = path.get(node.feature, anything[node.feature])
+        for branch, child in reversed(list(enumerate(node.children))):
+            pending.append((child, path | {node.feature: _narrow(before, node, branch)}))
 
 
 def _narrow(allowed: _Allowed, node: Split, branch: int) -> _Allowed:
@@ -69,10 +76,12 @@ def _narrow(allowed: _Allowed, node: Split, branch: int) -> _Allowed:
     if isinstance(node, Presence):
         return _Allowed(frozenset(), False, allowed.missing, math.inf) if branch else allowed
     if isinstance(node, Match):
-        values = allowed.values.intersection(node.groups[branch])
+        values, own = allowed.values, frozenset(node.groups[branch])
         if branch != node.unseen:
-            return allowed._replace(values=values, other=False)
-        return allowed._replace(values=values | allowed.values.difference(*node.groups))
+            values = own - values if allowed.all_but else own & values
+            return allowed._replace(values=values, all_but=False)
+        rest = frozenset[str]().union(*node.groups) - own
+        return allowed._replace(values=values | rest if allowed.all_but else values - rest)
     if branch:
         return allowed._replace(above=max(allowed.above, node.cut))
     return allowed._replace(most=min(allowed.most, node.cut))
@@ -101,15 +110,20 @@ def _range(feature: Feature, allowed: _Allowed) -> str:
 
 
 def _choice(feature: Feature, allowed: _Allowed, mark_other: bool) -> str | None:
-    kept, left_out = len(allowed.values), len(feature.values) - len(allowed.values)
-    if not left_out and (allowed.other or feature.kind is Kind.TRUTH):
+    values = allowed.values
+    if allowed.all_but:
+        kept = len(feature.values) - len(values)
+        if not values:
+            return f"{feature.name} is present"
+        if mark_other or not kept or kept > max(SHORT_LIST, len(values)):
+            return f"{feature.name} {excluding(_listed(values))}"
+        values = frozenset(feature.values) - values
+    elif feature.kind is Kind.TRUTH and len(values) == len(feature.values):
         return f"{feature.name} is present"
-    if allowed.other and (mark_other or not kept or kept > max(SHORT_LIST, left_out)):
-        return f"{feature.name} {excluding(_listed(set(feature.values) - allowed.values))}"
-    return f"{feature.name} {_listed(set(allowed.values))}" if kept else None
+    return f"{feature.name} {_listed(values)}" if values else None
 
 
-def _listed(values: set[str]) -> str:
+def _listed(values: frozenset[str]) -> str:
     """A rule is complete, so it lists every value."""
     listed = ", ".join(sorted(values))
     return f"= {listed}" if len(values) == 1 else f"in {{{listed}}}"

@@ -10,7 +10,7 @@ from treecompile.views.colours import class_colour
 from treecompile.views.layout import Layout, Point, Size, lay_out
 from treecompile.views.outline import outline
 from treecompile.views.typesetting import text_width, wrap
-from treecompile.views.words import accuracy_text, label_text, summary, title
+from treecompile.views.words import accuracy_text, headline, label_text, summary, title
 
 _DETAIL_SIZE = 11.5
 _TITLE_SIZE = 20
@@ -49,7 +49,7 @@ def tree_svg(tree: Tree, depth: int | None = None, *, captioned: bool = True) ->
         environment()
         .get_template("picture/tree.svg.jinja")
         .render(
-            description=f"{title(tree)}: {summary(tree)}",
+            description=headline(tree),
             caption=_caption(tree, cards, width) if captioned else None,
             nodes=list(zip(cards, layout.places, strict=True)),
             sideways=layout.sideways,
