@@ -2,12 +2,15 @@
 
 import os
 import shutil
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from treecompile.ir import TreecompileError
 from treecompile.ir.json_format import MOST_BYTES
+
+_unfinished: set[Path] = set()
 
 
 @contextmanager
@@ -17,16 +20,43 @@ def replacing(path: Path) -> Iterator[Path]:
     scratch = target.with_name(f".{os.urandom(6).hex()}.tmp")
     try:
         require_writable(path)
+        _unfinished.add(scratch)
         scratch.touch(exist_ok=False)
-        if target.exists():
-            shutil.copymode(target, scratch)
+        if replaces := target.exists():
+            _copy_access(target, scratch)
         yield scratch
+        if replaces:
+            # A crash could otherwise keep the new name, but neither the old bytes nor the new.
+            with scratch.open("r+b") as written:
+                os.fsync(written)
         scratch.replace(target)
     except OSError as error:
         raise TreecompileError(f"Cannot write {path}: {error.strerror or error}.") from error
     finally:
-        with suppress(OSError):
-            scratch.unlink()
+        _discard(scratch)
+
+
+def discard_unfinished() -> None:
+    """For a process that is about to end without unwinding."""
+    for scratch in _unfinished.copy():
+        _discard(scratch)
+
+
+def _discard(scratch: Path) -> None:
+    with suppress(OSError):
+        scratch.unlink()
+    _unfinished.discard(scratch)
+
+
+def _copy_access(old: Path, new: Path) -> None:
+    """As much as the user and the file system allow: FAT and some shares have no modes."""
+    if sys.platform != "win32":
+        found = old.stat()
+        for owner, group in ((-1, found.st_gid), (found.st_uid, -1)):
+            with suppress(OSError):
+                os.chown(new, owner, group)
+    with suppress(OSError):
+        shutil.copymode(old, new)
 
 
 def require_writable(path: Path) -> None:

@@ -1,5 +1,10 @@
 """The command line: Typer commands and terminal output."""
 
-from treecompile.cli.app import main
+from treecompile.cli.stopping import stopping_on_signals
 
-__all__ = ["main"]
+
+def main() -> None:
+    with stopping_on_signals():
+        from treecompile.cli import app
+
+        app.main()
