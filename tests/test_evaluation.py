@@ -1,3 +1,5 @@
+from functools import partial
+
 import numpy as np
 import pytest
 
@@ -42,6 +44,16 @@ def test_the_curve_is_what_each_budget_scores():
     assert curve[1].accuracy == treecompile.evaluate(x, labels, folds=3, max_leaves=2).accuracy
 
 
+@pytest.mark.parametrize("algorithm", ["id3", "c45", "auto"])
+def test_budgets_that_share_their_growth_score_as_they_do_alone(algorithm):
+    rng = np.random.default_rng(0)
+    rows = [{"x": rng.random(), "c": "pqrs"[rng.integers(4)]} for _ in range(200)]
+    labels = [(row["x"] * 4 + rng.random()) // 1 % 2 + (row["c"] > "q") for row in rows]
+    evaluate = partial(treecompile.evaluate, rows, labels, folds=2, algorithm=algorithm)
+    for leaves, accuracy in evaluate(curve=True).curve[1:4]:
+        assert accuracy == evaluate(max_leaves=leaves).accuracy
+
+
 def test_folds_hold_each_row_out_once_and_keep_the_class_mix():
     labels = np.repeat([0, 1], [80, 20])
     folds = stratified_folds(np.arange(100), labels, 10)
@@ -56,5 +68,7 @@ def test_what_cannot_be_measured_is_refused():
         treecompile.evaluate(treecompile.train(TRAINING))
     with pytest.raises(TreecompileError, match="--folds 11"):
         treecompile.evaluate(TRAINING, folds=11)
+    with pytest.raises(TreecompileError, match="limit of 1,000"):
+        treecompile.evaluate(TRAINING * 200, folds=2000)
     with pytest.raises(TreecompileError, match="not the model's classes"):
         treecompile.evaluate(TRAINING, test=[{"x": 1, "y": "red"}])

@@ -11,6 +11,10 @@ def counted(count: int, one: str, many: str = "") -> str:
     return f"{count:,} {one if count == 1 else many or one + 's'}"
 
 
+def flag(keyword: str) -> str:
+    return f"--{keyword.replace('_', '-')}"
+
+
 def quoted(text: object) -> str:
     shown = str(text)
     return repr(shown if len(shown) <= _MOST_CHARACTERS else f"{shown[:_MOST_CHARACTERS]}...")
@@ -19,6 +23,11 @@ def quoted(text: object) -> str:
 def listed(items: Sequence[str]) -> str:
     more = len(items) - _MOST_LISTED
     return ", ".join(items[:_MOST_LISTED]) + (f" and {more:,} more" if more > 0 else "")
+
+
+def either(items: Sequence[str]) -> str:
+    *most, last = items
+    return f"{', '.join(most)} or {last}" if most else last
 
 
 def listed_names(names: Sequence[str]) -> str:

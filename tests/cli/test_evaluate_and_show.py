@@ -1,10 +1,13 @@
+import io
 import json
+import re
 from pathlib import Path
 from xml.etree import ElementTree
 
 import pytest
 
 import treecompile
+from treecompile.cli.terminal import Progress
 
 
 def test_cross_validation_as_json_and_as_tables(run):
@@ -67,3 +70,29 @@ def test_a_piped_test_table_serves_the_whole_curve(run, refuse):
         alone = treecompile.evaluate("loans.csv", test="loans.csv", max_leaves=point["leaves"])
         assert point["accuracy"] == alone.accuracy
     assert "Only one input" in refuse("evaluate - --test -")
+
+
+@pytest.mark.parametrize("options", ["", "--algorithm c45", "--prune none"])
+def test_the_report_and_its_summary_share_one_cross_validation(run, monkeypatch, options):
+    stages = []
+    monkeypatch.setattr(Progress, "__call__", lambda _, stage: stages.append(stage))
+    err = run(f"show loans.csv -o report.html --max-depth 2 {options}").err
+    assert stages.count("Cross-validating, fold 1 of 10") == 1
+    accuracy = re.search(r"(\S+) in cross-validation$", err, re.MULTILINE)[1]
+    assert f"<dt>Accuracy</dt><dd>{accuracy}</dd>" in Path("report.html").read_text("utf-8")
+
+
+def test_piped_scores_have_no_trailing_spaces(run):
+    assert " \n" not in run("evaluate loans.csv --folds 2").out
+
+
+@pytest.mark.parametrize("line", ["show loans.json", "evaluate loans.json --test loans.csv"])
+def test_a_terminal_without_unicode_gets_ascii(run, model, monkeypatch, line):
+    terminal = io.TextIOWrapper(io.BytesIO(), "latin-1")
+    terminal.isatty = lambda: True
+    monkeypatch.setattr("sys.stdout", terminal)
+    run(line)
+    shown = terminal.buffer.getvalue()
+    assert b"Credit history" in shown
+    assert shown.isascii()
+    assert b"?" not in shown

@@ -55,4 +55,5 @@ def test_a_bad_cell_is_named_and_no_file_is_left(refuse, model, table):
 
 
 def test_a_table_given_as_the_model_is_refused(refuse, model):
-    assert "loans.csv" in refuse("predict loans.csv loans.json")
+    assert "loans.json is a model, so it belongs before" in refuse("predict loans.csv loans.json")
+    assert "loans.csv is damaged or is not a model" in refuse("predict loans.csv loans.csv")

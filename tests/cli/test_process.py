@@ -36,6 +36,21 @@ def test_an_absent_file_is_named(refuse, model, line):
     assert "absent." in refuse(line)
 
 
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [
+        ("train loans.csv -o loans.py", "compile -o loans.py"),
+        ("train loans.csv --class-weight 3", "LABEL=WEIGHT"),
+    ],
+)
+def test_a_slip_is_told_the_way_out(refuse, line, message):
+    assert message in refuse(line)
+
+
+def test_an_empty_name_is_refused(refuse):
+    assert "name is empty" in refuse("show", "")
+
+
 def test_the_bytes_depend_on_neither_hash_seed_nor_threads(run, spawn):
     line = "compile loans.csv --prune none --proba"
     runs = [spawn(f"{line} --threads {n}", {"PYTHONHASHSEED": str(n)}) for n in (1, 2, 3)]

@@ -65,3 +65,9 @@ def test_it_doubts_the_label_of_a_tree_with_one_answer(run):
 def test_it_says_that_a_wildcard_is_only_a_value(run, table):
     table("member,y / yes,a / no,b / Any,c")
     assert "'Any' is a value like the others" in run("train t.csv").err
+
+
+def test_it_names_the_limits_that_also_keep_rows_from_fitting(run):
+    err = run("train loans.csv --max-leaves 3 --max-depth 6").err
+    assert "--prune none would fit without --max-leaves or --max-depth" in err
+    assert "to keep to --max-leaves" in run("train loans.csv --max-leaves 3 --prune none").err

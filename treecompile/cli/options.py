@@ -115,8 +115,8 @@ def _class_weight(items: list[str]) -> ClassWeight:
         return "balanced"
     weights = {}
     for item in items:
-        label, _, weight = item.rpartition("=")
         try:
+            label, weight = item.rsplit("=", 1)
             weights[label] = float(weight)
         except ValueError:
             raise TreecompileError(

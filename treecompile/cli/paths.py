@@ -28,13 +28,18 @@ def open_source(source: str) -> Tree | object:
     return _parse(content, source) if _MODEL.match(content[:_HEAD_BYTES]) else io.BytesIO(content)
 
 
-def open_model(source: str) -> Tree:
+def open_model(source: str, table: str | None = None) -> Tree:
+    """`table` is the argument that follows, with which it may have been swapped."""
+    if table and _holds_model(Path(table)) and not _holds_model(Path(source)):
+        raise TreecompileError(f"{table} is a model, so it belongs before the table, {source}.")
     return _parse(_read(source), source)
 
 
 def _holds_model(path: Path) -> bool:
-    with suppress(OSError), path.open("rb") as file:
-        return bool(_MODEL.match(file.read(_HEAD_BYTES)))
+    with suppress(OSError):
+        if path.is_file():
+            with path.open("rb") as file:
+                return bool(_MODEL.match(file.read(_HEAD_BYTES)))
     return False
 
 
@@ -51,6 +56,8 @@ def _parse(content: bytes, source: str) -> Tree:
 def check_paths(outputs: Iterable[Path | None], inputs: Iterable[str | Path | None]) -> None:
     """Refuses, before any work is done, what could not be written or would destroy an input."""
     sources = [source for source in inputs if source is not None]
+    if "" in sources:
+        raise TreecompileError("An input's name is empty. Give a file, or - for standard input.")
     if sources.count("-") > 1:
         raise TreecompileError("Only one input can be standard input. Give a file for the other.")
     sources += [file for source in sources if source != "-" for file in files_matching(str(source))]
@@ -69,11 +76,17 @@ def check_model_path(path: Path | None) -> None:
     """A model may have any name, so swapped arguments could put it in a table's place."""
     if path == Path("-"):
         raise TreecompileError("--model needs a file's name, such as model.json.")
-    if path is None or path.suffix.lower() == ".json" or not path.is_file():
+    if path is None or path.suffix.lower() == ".json":
         return
-    if path.stat().st_size and not _holds_model(path):
+    if path.is_file() and path.stat().st_size and not _holds_model(path):
         raise TreecompileError(
             f"Will not write over {path}, which is not a model. Choose a name that ends in .json."
+        )
+    from treecompile.codegen import LANGUAGES
+
+    if any(path.suffix.lower() in target.suffixes for target in LANGUAGES.values()):
+        raise TreecompileError(
+            f"A model is JSON, so it cannot be {path}. For code, use `compile -o {path}`."
         )
 
 

@@ -41,7 +41,7 @@ def predict(
     """
     output = or_standard_output(output)
     check_paths([output], [model, table])
-    tree, options = open_model(model), table_options(flags.keywords())
+    tree, options = open_model(model, table), table_options(flags.keywords())
     with working("Predicting"):
         from treecompile.scoring.results import Results
         from treecompile.tables.scoring import read_batches

@@ -4,10 +4,11 @@ import json
 from collections.abc import Iterable, Iterator, Sequence
 
 from rich import box
-from rich.console import Console
+from rich.console import Group
 from rich.table import Table
 from rich.text import Text
 
+from treecompile.cli.styled import print_styled
 from treecompile.evaluation.scores import Scores
 from treecompile.views.words import label_text, percent, printable
 from treecompile.wording import counted
@@ -27,18 +28,13 @@ def print_json(scores: Scores) -> None:
 
 
 def print_tables(scores: Scores) -> None:
-    console = Console(highlight=False)
-    if not console.is_terminal:
-        console.width = 10_000
-    console.print(f"Scores from {scores.method}, {counted(scores.rows, 'row')}")
-    for table in _tables(scores):
-        console.print()
-        console.print(table)
+    parts = (part for table in _tables(scores) for part in (Text(), table))
+    print_styled(Group(Text(f"Scores from {scores.method}, {counted(scores.rows, 'row')}"), *parts))
 
 
 def _tables(scores: Scores) -> Iterator[Table]:
     yield _table(
-        ("Measure", ""),
+        ("Measure", "Value"),
         [
             ("Accuracy", _share(scores.accuracy)),
             ("Always guessing the commonest class", _share(scores.baseline)),
@@ -55,10 +51,8 @@ def _tables(scores: Scores) -> Iterator[Table]:
     )
     yield _confusion(scores)
     ranked = sorted(scores.importance.items(), key=lambda item: -item[1])[:_MOST_ROWS]
-    yield _table(
-        ("Feature", "Importance on training rows", ""),
-        [(printable(name), _share(share), _bar(share)) for name, share in ranked if share],
-    )
+    if rows := [(printable(name), _share(share), _bar(share)) for name, share in ranked if share]:
+        yield _table(("Feature", "Importance on training rows", ""), rows)
     if scores.curve:
         yield _table(
             ("--max-leaves", "Accuracy", ""),

@@ -7,13 +7,13 @@ from typing import Annotated
 from typer import Option
 
 from treecompile.cli.options import Label, Source, TrainingFlags
-from treecompile.cli.paths import check_paths, open_source, or_standard_output
-from treecompile.cli.sources import refuse_training, tree_from, working
-from treecompile.cli.summary import line, summarize
-from treecompile.cli.terminal import tell
+from treecompile.cli.paths import check_paths, or_standard_output
+from treecompile.cli.sources import model_or_outcome
+from treecompile.cli.summary import line
+from treecompile.cli.terminal import Progress, tell
 from treecompile.files import write_whole
 from treecompile.ir import Tree, TreecompileError
-from treecompile.wiring import open_trainer
+from treecompile.wording import either
 
 _SUFFIXES = (".svg", ".dot", ".html", ".txt")
 
@@ -42,56 +42,38 @@ def show(
     output = or_standard_output(output)
     suffix = output.suffix.lower() if output else ".txt"
     if suffix not in _SUFFIXES:
-        raise TreecompileError(
-            f"Cannot draw {output}: its name must end in {', '.join(_SUFFIXES)}."
-        )
+        raise TreecompileError(f"Cannot draw {output}: its name must end in {either(_SUFFIXES)}.")
     if rules and suffix != ".txt":
         raise TreecompileError("--rules is for text. The .html report lists the rules too.")
     if depth is not None and (rules or suffix == ".html"):
         raise TreecompileError("--depth is for the tree as text or as a picture.")
     check_paths([output], [source])
+    found = model_or_outcome(source, label, flags, in_full=suffix == ".html")
+    tree, scores = (found, None) if isinstance(found, Tree) else (found.tree, found.scores)
 
-    if suffix == ".html":
-        content = _report(source, label, flags)
-    elif suffix == ".txt":
-        from treecompile.views.rules import rules_text
-        from treecompile.views.text import tree_text
+    with Progress("Drawing the tree"):
+        if suffix == ".html":
+            from treecompile.views.report import report_html
 
-        tree, _ = tree_from(source, label, flags)
-        text = rules_text(tree) if rules else tree_text(tree, depth)
-        content = text.plain + "\n"
-    else:
-        from treecompile.views.dot import tree_dot
-        from treecompile.views.svg import tree_svg
+            content = report_html(tree, scores)
+        elif suffix == ".txt":
+            from treecompile.views.rules import rules_text
+            from treecompile.views.text import tree_text
 
-        draw = tree_svg if suffix == ".svg" else tree_dot
-        content = draw(tree_from(source, label, flags)[0], depth)
+            text = rules_text(tree) if rules else tree_text(tree, depth)
+            content = text.plain + "\n"
+        else:
+            from treecompile.views.dot import tree_dot
+            from treecompile.views.svg import tree_svg
+
+            content = (tree_svg if suffix == ".svg" else tree_dot)(tree, depth)
 
     if output:
         write_whole(output, content.encode())
         tell(line("Wrote", str(output)))
     elif sys.stdout.isatty():
-        from rich.console import Console
+        from treecompile.cli.styled import print_styled
 
-        Console().print(text, soft_wrap=True)
+        print_styled(text)
     else:
         sys.stdout.write(content)
-
-
-def _report(source: str, label: str | None, flags: TrainingFlags) -> str:
-    from treecompile.views.report import report_html
-
-    opened = open_source(source)
-    if isinstance(opened, Tree):
-        refuse_training(source, flags, label)
-        return report_html(opened)
-    with working("Reading the table") as progress:
-        from treecompile.evaluation.evaluator import evaluate_by_folds
-        from treecompile.evaluation.summary import train_and_measure
-
-        with open_trainer(opened, label, None, flags.keywords()) as trainer:
-            outcome, scores = train_and_measure(trainer, progress), None
-            if outcome.accuracy is not None:
-                scores = evaluate_by_folds(trainer, outcome.tree, None, True, progress)
-    tell(*summarize(outcome))
-    return report_html(outcome.tree, scores)

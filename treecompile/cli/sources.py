@@ -12,33 +12,41 @@ from treecompile.evaluation.outcome import Outcome
 from treecompile.interpreter import Value
 from treecompile.ir import Tree, TreecompileError
 from treecompile.wiring import needs_cluster, open_trainer, train_remotely
+from treecompile.wording import flag
 
 
 def tree_from(
     source: str, label: str | None, flags: TrainingFlags
 ) -> tuple[Tree, list[list[Value]]]:
     """The tree and, if it was just trained, some real rows."""
+    found = model_or_outcome(source, label, flags)
+    return (found, []) if isinstance(found, Tree) else (found.tree, found.sample)
+
+
+def model_or_outcome(
+    source: str, label: str | None, flags: TrainingFlags, in_full: bool = False
+) -> Tree | Outcome:
     opened = open_source(source)
     if isinstance(opened, Tree):
         refuse_training(source, flags, label)
-        return opened, []
-    outcome = train_on(opened, label, flags)
-    return outcome.tree, outcome.sample
+        return opened
+    return train_on(opened, label, flags, in_full)
 
 
-def train_on(table: object, label: str | None, flags: TrainingFlags) -> Outcome:
+def train_on(
+    table: object, label: str | None, flags: TrainingFlags, in_full: bool = False
+) -> Outcome:
+    """`in_full` asks for the scores and the curve too, which a cluster does not give."""
     keywords = flags.keywords()
     with working("Reading the table") as progress:
         if needs_cluster(table, keywords):
-            # Dask logs a traceback for each failure, which also arrives as one error.
-            logging.disable()
             outcome = train_remotely(table, label, None, keywords, progress)
         else:
             from treecompile.evaluation.summary import train_and_measure
 
             with open_trainer(table, label, None, keywords) as trainer:
-                outcome = train_and_measure(trainer, progress)
-    tell(*summarize(outcome))
+                outcome = train_and_measure(trainer, progress, in_full)
+    tell(*summarize(outcome, flags.given()))
     return outcome
 
 
@@ -49,7 +57,7 @@ def refuse_training(
     given = [name for name in flags.given() if name not in allowed] + ["label"] * bool(label)
     if given:
         raise TreecompileError(
-            f"{source} is a saved model, so --{given[0].replace('_', '-')} cannot change it. "
+            f"{source} is a saved model, so {flag(given[0])} cannot change it. "
             "Leave that out, or give the table to train on."
         )
 
@@ -57,6 +65,8 @@ def refuse_training(
 @contextmanager
 def working(stage: str) -> Iterator[Progress]:
     """Shows the progress of work that runs kernels."""
+    # Dask logs a traceback for each failure, which also arrives as one error.
+    logging.disable()
     with Progress(stage) as progress:
         from treecompile.jit import on_compile
 

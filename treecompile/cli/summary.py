@@ -1,17 +1,21 @@
 """What the user is told after training."""
 
+from collections.abc import Container
+
 from treecompile.evaluation.outcome import Outcome
 from treecompile.ir import Tree
 from treecompile.ir.measures import pool
 from treecompile.views import words
-from treecompile.wording import counted, listed, quoted
+from treecompile.wording import counted, either, flag, listed, quoted
 
 _READABLE_LEAVES = 200
 # How hand-kept decision tables say that a column does not matter.
 _WILDCARDS = ("*", "any")
+_LIMITS = ("max_leaves", "max_depth", "min_leaf")
 
 
-def summarize(outcome: Outcome) -> list[str]:
+def summarize(outcome: Outcome, given: Container[str]) -> list[str]:
+    """`given` holds the names of the options that the user gave."""
     tree = outcome.tree
     counts = pool(tree.leaves).counts
     right = sum(leaf.counts[leaf.winner] for leaf in tree.leaves)
@@ -20,7 +24,7 @@ def summarize(outcome: Outcome) -> list[str]:
     accuracy = f"{words.percent(right / sum(counts), 1)} on the training rows"
     if outcome.accuracy is not None:
         where = "on held-out rows" if outcome.held_out else "in cross-validation"
-        chose = tree.origin is not None and tree.origin.accuracy is not None
+        chose = bool(tree.origin and tree.origin.accuracy is not None and not outcome.scores)
         accuracy += f", {words.percent(outcome.accuracy, 1)} {where}"
         accuracy += " (which also chose the pruning)" * chose
     classes = counted(len(tree.classes), "class", "classes")
@@ -29,7 +33,7 @@ def summarize(outcome: Outcome) -> list[str]:
         ("Features", _features(tree)),
         *(("Note", note) for note in outcome.notes),
         ("Tree", words.summary(tree)),
-        *(("Pruning", text) for text in _pruning(outcome)),
+        *(("Pruning", text) for text in _pruning(outcome, given)),
         ("Accuracy", accuracy),
         (
             "Baseline",
@@ -46,17 +50,19 @@ def line(heading: str, text: str) -> str:
 
 def _features(tree: Tree) -> str:
     tested = [tree.features[index] for index in tree.tested]
-    unused = [name for index, name in enumerate(tree.features) if index not in tree.tested]
+    unused = [tree.features[index] for index in sorted({*range(len(tree.schema))} - {*tree.tested})]
     text = f"tests {listed(tested) or 'none'}"
     return f"{text}; does not need {listed(unused)}" if unused else text
 
 
-def _pruning(outcome: Outcome) -> list[str]:
-    if outcome.given_up > 0:
-        rows = counted(outcome.given_up, "training row")
-        why = "that --prune none would fit" if outcome.pruned else "to keep to --max-leaves"
-        return [f"gave up {rows} {why}"]
-    return [f"none, because {outcome.exact_because}"] if outcome.exact_because else []
+def _pruning(outcome: Outcome, given: Container[str]) -> list[str]:
+    if outcome.given_up <= 0:
+        return [f"none, because {outcome.exact_because}"] if outcome.exact_because else []
+    loss = f"gave up {counted(outcome.given_up, 'training row')}"
+    if not outcome.pruned:
+        return [f"{loss} to keep to --max-leaves"]
+    limits = [flag(name) for name in _LIMITS if name in given]
+    return [f"{loss} that --prune none would fit{f' without {either(limits)}' if limits else ''}"]
 
 
 def _advice(outcome: Outcome) -> list[str]:

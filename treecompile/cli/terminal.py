@@ -52,7 +52,7 @@ class Progress:
             if not self._compiling:
                 self._compiling = True
                 self._erase()
-                tell("First run: compiling the kernels, which takes a few seconds.")
+                tell("First job of its kind: compiling the kernels, which takes a few seconds.")
 
     def _tick(self) -> None:
         while not self._done.wait(_PATIENCE_SECONDS):

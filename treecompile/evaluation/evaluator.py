@@ -1,25 +1,28 @@
 """Scores a learner by cross-validation, or a tree on a test table."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 
 import numpy as np
 
 from treecompile.arrays import Ints
 from treecompile.evaluation.scores import CurvePoint, Scores
-from treecompile.evaluation.validation import accuracy_of, cross_validate, with_budget
+from treecompile.evaluation.validation import accuracy_of, cross_validate, remembering, with_budget
 from treecompile.ir import Label, Leaf, Tree, TreecompileError
 from treecompile.ir.measures import importance, pool
 from treecompile.scoring.scorer import Scorer
 from treecompile.tables.dataset import MISSING
 from treecompile.tables.scoring import Batch
-from treecompile.training.folds import stratified_folds
+from treecompile.training.folds import Fold, stratified_folds
 from treecompile.training.learner import Progress
 from treecompile.training.trainer import Trainer
 from treecompile.wording import counted
 from treecompile.workers import Workers
 
 _DEFAULT_FOLDS = 10
+# Each fold trains on nearly every row, so a fold for each row would take quadratic time.
+_MOST_FOLDS = 1000
+_BUDGETS = (1, 2, 3, 4, 6, 8, 12, *(1 << power for power in range(4, 13)))
 # Many more classes than the model has means that the wrong column was taken for the label.
 _MOST_STRANGERS = 20
 
@@ -35,16 +38,20 @@ def evaluate_by_folds(
             f"Cannot cross-validate {counted(len(labels), 'labelled row')} with --folds {folds}: "
             "it needs two folds or more, and a row for each."
         )
+    if folds > _MOST_FOLDS:
+        raise TreecompileError(f"--folds is over the limit of {_MOST_FOLDS:,}. Ten is usual.")
     parts = stratified_folds(np.arange(len(labels)), labels, folds)
-    confusion = cross_validate(trainer, parts, progress)
-    scores = _scores(f"{folds}-fold cross-validation", tree, tree.classes, confusion)
-    if not curve:
-        return scores
-    points = []
-    for leaves in _budgets(tree, progress):
-        confusion = cross_validate(with_budget(trainer, leaves), parts, lambda _: None)
-        points.append(CurvePoint(leaves, accuracy_of(confusion)))
-    return _with_curve(scores, points)
+    return score_folds(trainer, tree, parts, curve, progress)
+
+
+def score_folds(
+    trainer: Trainer, tree: Tree, folds: Sequence[Fold], curve: bool, progress: Progress
+) -> Scores:
+    confusion, points = cross_validate(trainer, folds, progress, _budgets(tree) if curve else ())
+    every_row = confusion.sum() == len(trainer.dataset)
+    method = f"{len(folds)}-fold cross-validation" if every_row else "held-out rows"
+    scores = _scores(method, tree, tree.classes, confusion)
+    return _with_curve(scores, points) if curve else scores
 
 
 def evaluate_on_test(
@@ -56,8 +63,8 @@ def evaluate_on_test(
     """`read` gives batches of some features. It is called once, since the table may be a pipe."""
     smaller = {}
     if curve_from is not None:
-        for leaves in _budgets(tree, progress):
-            smaller[leaves], _ = with_budget(curve_from, leaves).fit(lambda _: None)
+        trainer = remembering(curve_from)
+        smaller = {n: with_budget(trainer, n).fit(progress)[0] for n in _budgets(tree)}
     progress("Scoring the test table")
     batches = read(sorted({index for each in (tree, *smaller.values()) for index in each.tested}))
     batches = list(batches) if smaller else batches
@@ -109,11 +116,8 @@ def _scores(method: str, tree: Tree, classes: tuple[Label, ...], confusion: Ints
     return Scores(method, classes, matrix, baseline, tree.leaf_count, importance(tree))
 
 
-def _budgets(tree: Tree, progress: Progress) -> Iterator[int]:
-    for leaves in (1, 2, 3, 4, 6, 8, 12, *(1 << power for power in range(4, 13))):
-        if leaves < tree.leaf_count:
-            progress(f"Trying trees of at most {counted(leaves, 'leaf', 'leaves')}")
-            yield leaves
+def _budgets(tree: Tree) -> list[int]:
+    return [leaves for leaves in _BUDGETS if leaves < tree.leaf_count]
 
 
 def _with_curve(scores: Scores, points: list[CurvePoint]) -> Scores:

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from treecompile.evaluation.scores import Scores
 from treecompile.interpreter import Value
 from treecompile.ir import Tree
 
@@ -20,3 +21,4 @@ class Outcome:
     held_out: bool
     # Some of the training rows, for verification.
     sample: list[list[Value]]
+    scores: Scores | None = None

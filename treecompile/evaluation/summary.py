@@ -1,8 +1,9 @@
 """Trains a tree and measures it, for the summary that follows training."""
 
 import numpy as np
-from numpy.typing import NDArray
 
+from treecompile.arrays import Ints
+from treecompile.evaluation.evaluator import score_folds
 from treecompile.evaluation.outcome import Outcome
 from treecompile.evaluation.validation import accuracy_of, cross_validate
 from treecompile.ir import Tree
@@ -16,13 +17,18 @@ _SAMPLE_ROWS = 1000
 _CLOCK_VALUES = 50
 
 
-def train_and_measure(trainer: Trainer, progress: Progress) -> Outcome:
+def train_and_measure(trainer: Trainer, progress: Progress, in_full: bool = False) -> Outcome:
+    """`in_full` adds the scores and the curve, from the same folds that give the accuracy."""
     dataset = trainer.dataset
     tree, learned = trainer.fit(progress)
-    accuracy, held_out = learned.accuracy, learned.held_out
-    if accuracy is None and len(dataset) > 1:
+    accuracy, held_out, scores = learned.accuracy, learned.held_out, None
+    if (accuracy is None or in_full) and len(dataset) > 1:
         folds, held_out = plan_folds(trainer.nursery.table, np.arange(len(dataset)))
-        accuracy = accuracy_of(cross_validate(trainer, folds, progress))
+        if in_full:
+            scores = score_folds(trainer, tree, folds, True, progress)
+            accuracy = scores.accuracy
+        else:
+            accuracy = accuracy_of(cross_validate(trainer, folds, progress)[0])
     spread = np.linspace(0, len(dataset) - 1, min(len(dataset), _SAMPLE_ROWS)).astype(np.int64)
     return Outcome(
         tree,
@@ -34,10 +40,11 @@ def train_and_measure(trainer: Trainer, progress: Progress) -> Outcome:
         accuracy,
         held_out,
         records_of(tree, dict(enumerate(dataset.columns)), spread),
+        scores,
     )
 
 
-def _clocks(dataset: Dataset, tree: Tree, rows: NDArray[np.int64]) -> list[str]:
+def _clocks(dataset: Dataset, tree: Tree, rows: Ints) -> list[str]:
     """A log's time column tells its rows apart well, even across folds, but not later rows."""
     notes = []
     for index in tree.tested if len(tree.schema) > 1 else ():

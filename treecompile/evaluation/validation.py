@@ -1,27 +1,36 @@
 """Cross-validation of the whole learner: each fold chooses its own pruning, without its rows."""
 
 from collections.abc import Sequence
+from copy import copy
 from dataclasses import replace
 
 import numpy as np
 
 from treecompile.arrays import Ints
+from treecompile.evaluation.scores import CurvePoint
 from treecompile.scoring.walk import find_leaves
+from treecompile.training.draft import Draft
 from treecompile.training.folds import Fold
 from treecompile.training.learner import Progress, learn
+from treecompile.training.rules import Rules
 from treecompile.training.trainer import Trainer
 
 
-def cross_validate(trainer: Trainer, folds: Sequence[Fold], progress: Progress) -> Ints:
-    """The held-out rows by true class, then by predicted class."""
+def cross_validate(
+    trainer: Trainer, folds: Sequence[Fold], progress: Progress, budgets: Sequence[int] = ()
+) -> tuple[Ints, list[CurvePoint]]:
+    """The held-out rows by true class, then by predicted class, and each budget's accuracy."""
     table = trainer.nursery.table
     confusion = np.zeros((table.classes, table.classes), np.int64)
-    for number, (training, held) in enumerate(folds, 1):
+    right = dict.fromkeys(budgets, 0)
+    for number, fold in enumerate(folds, 1):
         progress(f"Cross-validating, fold {number} of {len(folds)}")
-        draft = learn(trainer.nursery, training, trainer.settings).draft
-        predicted = draft.summary.winners[find_leaves(draft.routes, table.values, held)]
-        confusion += table.tally(held, predicted, table.classes)[0].T
-    return confusion
+        own, truth = remembering(trainer) if budgets else trainer, table.labels[fold[1]]
+        np.add.at(confusion, (truth, _predict(own, *fold)), 1)
+        for leaves in budgets:
+            right[leaves] += int((_predict(with_budget(own, leaves), *fold) == truth).sum())
+    rows = int(confusion.sum())
+    return confusion, [CurvePoint(leaves, count / rows) for leaves, count in right.items()]
 
 
 def accuracy_of(confusion: Ints) -> float:
@@ -30,3 +39,27 @@ def accuracy_of(confusion: Ints) -> float:
 
 def with_budget(trainer: Trainer, leaves: int) -> Trainer:
     return replace(trainer, settings=replace(trainer.settings, max_leaves=leaves))
+
+
+def remembering(trainer: Trainer) -> Trainer:
+    """A trainer that grows each tree once. Budgets differ only in how they prune it."""
+    grown: dict[object, Draft] = {}
+
+    def grow(
+        roots: Sequence[Ints], rules: Rules, depths: Ints | None = None, skips: Ints | None = None
+    ) -> Draft:
+        if depths is not None or skips is not None:
+            return trainer.nursery.grow(roots, rules, depths, skips)
+        key = (rules, *(rows.tobytes() for rows in roots))
+        if key not in grown:
+            grown[key] = trainer.nursery.grow(roots, rules)
+        return grown[key]
+
+    nursery = copy(trainer.nursery)
+    nursery.grow = grow  # type: ignore[method-assign]
+    return replace(trainer, nursery=nursery)
+
+
+def _predict(trainer: Trainer, training: Ints, held: Ints) -> Ints:
+    draft = learn(trainer.nursery, training, trainer.settings).draft
+    return draft.summary.winners[find_leaves(draft.routes, trainer.nursery.table.values, held)]
