@@ -13,6 +13,7 @@ from treecompile import TreecompileError, distributed
 from treecompile.cli import main
 from treecompile.distributed import cluster as clusters
 from treecompile.distributed import parts
+from treecompile.views.report import report_html
 
 
 @pytest.fixture
@@ -71,7 +72,24 @@ def test_evaluate_scores_on_a_test_table(run, frame, cluster):
     assert json.loads(out)["accuracy"] > frame.grade.value_counts(normalize=True).max() + 0.1
 
 
-def test_a_local_cluster_listens_on_loopback_only():
+def test_a_local_cluster_gives_a_report_of_the_same_tree(run, frame, tmp_path):
+    options = ("--prune", "none", "--max-depth", 3, "-o", "report.html")
+    code, _, told = run("show", "parts/*.parquet", "--scheduler", "local", *options)
+    assert code == 0, told
+    alone = treecompile.train("whole.parquet", prune="none", max_depth=3)
+    assert (tmp_path / "report.html").read_text("utf-8") == report_html(alone)
+
+
+def test_a_worker_with_another_version_is_refused(run, frame, client, monkeypatch):
+    found = client.get_versions(packages=["treecompile"])
+    found["client"]["packages"]["treecompile"] = "0.1.0"
+    next(iter(found["workers"].values()))["packages"]["treecompile"] = "9.9"
+    monkeypatch.setattr(client, "get_versions", lambda **_: found)
+    with pytest.raises(TreecompileError, match=r"has treecompile 9\.9, and this machine has 0\.1"):
+        treecompile.train("parts/*.parquet", scheduler=client)
+
+
+def test_a_local_cluster_takes_work_from_no_other_process():
     def listening():
         found = psutil.Process().net_connections()
         return {each.laddr for each in found if each.status == psutil.CONN_LISTEN}
@@ -79,6 +97,9 @@ def test_a_local_cluster_listens_on_loopback_only():
     before = listening()
     with clusters.connect("local", 1, print) as local:
         assert local.fetch(local.run(abs, -2)) == 2
+        addresses = [local.client.scheduler.address, *local.client.nthreads()]
+        assert all(address.startswith("inproc://127.0.0.1/") for address in addresses)
+        # Dask's status pages cannot be turned off.
         assert {address.ip for address in listening() - before} == {"127.0.0.1"}
     assert listening() == before
 
@@ -100,7 +121,6 @@ def test_an_unreachable_scheduler_is_named(run, frame, monkeypatch):
         ("train nowhere/*.csv --scheduler local", "No file matches"),
         ("train parts/*.csv --scheduler local -o parts/0.csv", "Will not write over"),
         ("show model.json --scheduler local", "saved model, so --scheduler"),
-        ("show parts/*.csv --scheduler local -o report.html", "save the model; then show it"),
         ("evaluate parts/*.csv --scheduler local", "--test TABLE"),
     ],
 )

@@ -7,6 +7,7 @@ from contextlib import ExitStack, contextmanager
 from typing import Any
 
 from distributed import Client, KilledWorker, LocalCluster, get_client
+from distributed.comm import inproc
 from distributed.comm.addressing import resolve_address
 
 from treecompile.ir import TreecompileError
@@ -51,6 +52,7 @@ def connect(scheduler: object, threads: int | None, progress: Progress) -> Itera
         try:
             if not client.nthreads():
                 progress("Waiting for a worker to join the cluster")
+            _require_one_version(client)
             yield Cluster(client)
         except KilledWorker as error:
             raise TreecompileError(
@@ -69,6 +71,18 @@ def connect(scheduler: object, threads: int | None, progress: Progress) -> Itera
             ) from error
 
 
+def _require_one_version(client: Any) -> None:
+    """Another release could read or count the rows differently, without any error."""
+    found = client.get_versions(packages=["treecompile"])
+    ours = found["client"]["packages"]["treecompile"]
+    for address, worker in found["workers"].items():
+        if (theirs := worker["packages"]["treecompile"]) and ours and theirs != ours:
+            raise TreecompileError(
+                f"The worker at {address} has treecompile {theirs}, and this machine has {ours}. "
+                "Install one version on both."
+            )
+
+
 def _client(scheduler: object, threads: int | None, stack: ExitStack) -> Any:
     if isinstance(scheduler, Client):
         return scheduler
@@ -78,15 +92,18 @@ def _client(scheduler: object, threads: int | None, stack: ExitStack) -> Any:
         except ValueError:
             scheduler = "local"
     if scheduler == "local":
+        # Dask would look for a route to the internet, only to name its in-process queues.
+        inproc.global_manager._ip = inproc.global_manager._ip or "127.0.0.1"
         # The kernels release the GIL, so threads do as well as processes and start at once.
+        # Over TCP, any other user of this machine could send the scheduler code to run.
         scheduler = stack.enter_context(
             LocalCluster(  # type: ignore[no-untyped-call]
                 n_workers=1,
                 threads_per_worker=threads,
                 processes=False,
-                protocol="tcp://",
-                host="127.0.0.1",
+                protocol="inproc://",
                 dashboard_address=None,
+                worker_dashboard_address="127.0.0.1:0",
                 scheduler_kwargs={"dashboard": False, "dashboard_address": "127.0.0.1:0"},
                 silence_logs=logging.CRITICAL,
             )
