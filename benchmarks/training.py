@@ -20,30 +20,43 @@ from benchmarks.measuring import heading, race, row, watching_memory
 from benchmarks.shapes import Shape, encoded
 
 HELD_OUT = 20_000
+# The peers split by Gini or its like, and part categories in two, so `cart` grows their tree.
 UNPRUNED = [
-    (Shape(), 10),
-    (Shape(), 6),
-    (Shape(), None),
-    (Shape(20_000), 10),
-    (Shape(2_000_000), 6),
-    (Shape(2_000_000), 10),
-    (Shape(columns=5), 10),
-    (Shape(20_000, 1000), 10),
-    (Shape(missing=0.1), 10),
-    (Shape(classes=26), 10),
-    (Shape(categorical=1), 6),
-    (Shape(categorical=1), 10),
-    (Shape(categorical=1, categories=3000), 10),
-    (Shape(categorical=0.5, missing=0.1), 10),
+    (Shape(), 6, "cart"),
+    (Shape(), 10, "cart"),
+    (Shape(), None, "cart"),
+    (Shape(20_000), 10, "cart"),
+    (Shape(2_000_000), 6, "cart"),
+    (Shape(2_000_000), 10, "cart"),
+    (Shape(columns=5), 10, "cart"),
+    (Shape(20_000, 1000), 10, "cart"),
+    (Shape(missing=0.1), 10, "cart"),
+    (Shape(classes=26), 10, "cart"),
+    (Shape(categorical=1), 6, "cart"),
+    (Shape(categorical=1), 10, "cart"),
+    (Shape(20_000, categorical=1), 10, "cart"),
+    (Shape(2_000_000, categorical=1, categories=12, missing=0.1), 10, "cart"),
+    (Shape(categorical=1, categories=100), 10, "cart"),
+    (Shape(categorical=1, categories=3000), 10, "cart"),
+    (Shape(categorical=0.5, missing=0.1), 10, "cart"),
+    (Shape(), 10, "id3"),
+    (Shape(2_000_000), 6, "id3"),
+    (Shape(categorical=1), 6, "id3"),
 ]
-PRUNED = [Shape(20_000), Shape(), Shape(20_000, categorical=1), Shape(categorical=0.5, missing=0.1)]
+PRUNED = [
+    Shape(20_000),
+    Shape(20_000, 5),
+    Shape(),
+    Shape(20_000, categorical=1),
+    Shape(categorical=1),
+    Shape(categorical=1, categories=3000),
+    Shape(categorical=0.5, missing=0.1),
+]
 # scikit-learn and YDF take minutes beyond this many cells, and are far from the fastest there.
 SLOW_PEER_CELLS = 5_000_000
 
 
-def ours(frame, labels, depth, threads):
-    # The peers all part categories in two, so the tree to compare with theirs is `cart`'s.
-    algorithm = "cart" if (frame.dtypes == "category").any() else "id3"
+def ours(algorithm, frame, labels, depth, threads):
     options = {"algorithm": algorithm, "prune": "none", "max_depth": depth, "threads": threads}
     return partial(treecompile.predict, treecompile.train(frame, labels, **options))
 
@@ -98,15 +111,17 @@ PEERS = {
 }
 
 
-def compare(shape, depth):
+def compare(shape, depth, algorithm):
     frame, labels = shape.make(HELD_OUT)
-    learners = {"ours": ours, **PEERS}
+    learners = {"ours": partial(ours, algorithm), **PEERS}
     if shape.classes > 2:
         del learners["LightGBM"]  # It would grow a tree for each class.
     if depth is None:
         del learners["LightGBM"]  # It takes most of a minute to grow that many leaves.
     if shape.rows * shape.columns > SLOW_PEER_CELLS:
         del learners["YDF"], learners["scikit-learn"]
+    if shape.categories > 1000:
+        del learners["YDF"]  # It takes minutes.
     training = (frame[: shape.rows].copy(), labels[: shape.rows], depth)
     slow = {}
     for threads in sorted({1, os.cpu_count()}):
@@ -119,7 +134,7 @@ def compare(shape, depth):
             models[fastest] = PEERS[fastest](*training, threads)
         right = [models[n](frame[shape.rows :]) == labels[shape.rows :] for n in ("ours", fastest)]
         row(
-            shape,
+            f"{shape}, {algorithm}",
             depth or "any",
             threads,
             *(f"{slow[name]:.3f}" if name in slow else "" for name in ("ours", *PEERS)),
@@ -155,12 +170,13 @@ MEMORY = [Shape(), Shape(2_000_000), Shape(20_000, 1000), Shape(classes=26)]
 
 
 def main(word=""):
-    for shape in (Shape(110_000, 2), Shape(110_000, 2, categorical=0.5)):
-        ours(*shape.make(), 2, 1)  # Loads the kernels.
+    for shape in (Shape(110_000, 2), Shape(110_000, 4, categorical=0.5)):
+        for algorithm in ("id3", "cart"):
+            treecompile.train(*shape.make(), algorithm=algorithm)  # Loads the kernels.
     heading("Unpruned", "Depth", "Threads", "Ours, s", *PEERS, "Lead", "Held-out %, ours / peer")
-    for shape, depth in UNPRUNED:
+    for shape, depth, algorithm in UNPRUNED:
         if word in str(shape):
-            compare(shape, depth)
+            compare(shape, depth, algorithm)
     heading(
         "Defaults, pruning included", "Ours, 1 thread, s", "All threads", "scikit-learn", "Lead"
     )
