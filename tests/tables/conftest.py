@@ -1,10 +1,9 @@
 import pytest
 
-from treecompile.tables import sources
-from treecompile.tables.sources import blocks
+from treecompile.tables.sources import blocks, parquet
 
 
 @pytest.fixture
 def small_chunks(monkeypatch):
     monkeypatch.setattr(blocks, "BLOCK_CHARACTERS", 60)
-    monkeypatch.setattr(sources, "PARQUET_CELLS", 20)
+    monkeypatch.setattr(parquet, "BATCH_CELLS", 20)

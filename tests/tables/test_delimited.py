@@ -6,20 +6,20 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tests.tables.helpers import batches, contents, read, refusal, tree_from
+from tests.tables.helpers import batches, contents, read, refusal, scored, tree_from
 from treecompile.ir import TreecompileError
 from treecompile.tables.sources import blocks
 
 CLEAN = "size,colour,y\n1.5,red,a\n2,blue,b\n4,red,a\n8,blue,b\n"
 EXPECTED = {"size": [1.5, 2, 4, 8], "colour": ["red", "blue"] * 2, "y": ["a", "b"] * 2}
 LINES = CLEAN.splitlines()
+UNITS = ("cm,,", "(cm),[name],[class]", "-,,", "----,------,-", "cm,-,n/a\n===,===,===")
 SAME_TABLE = {
     **{f"separated by {mark!r}": CLEAN.replace(",", mark) for mark in (";", "\t", "|", " ", "   ")},
     **{f"lines end in {end!r}": CLEAN.replace("\n", end) for end in ("\r\n", "\r", "\r\r\n")},
     "mixed line ends": CLEAN.replace("a\n", "a\r", 1),
     "no final newline": CLEAN.rstrip(),
     "BOM": "\ufeff" + CLEAN,
-    "UTF-16 with a BOM": CLEAN.encode("utf-16"),
     "gzip": gzip.compress(CLEAN.encode()),
     "declared separator": "sep=:\n" + CLEAN.replace(",", ":"),
     "decimal comma": CLEAN.replace(",", ";").replace(".", ","),
@@ -41,6 +41,8 @@ SAME_TABLE = {
     "pandas index": "".join(f"{at - 1 if at else ''},{line}\n" for at, line in enumerate(LINES)),
     "totals": CLEAN + "15.5,Total,\n",
     "totals named in the label": CLEAN + "15.5,,Total\n",
+    "totals above empty rows": CLEAN + "15.5,,Total\n,,\n,,\n",
+    **{f"under the header, {row}": CLEAN.replace("y\n", f"y\n{row}\n") for row in UNITS},
     "header repeated": CLEAN.replace("4,red", "size,colour,y\n4,red"),
 }
 
@@ -48,6 +50,41 @@ SAME_TABLE = {
 @pytest.mark.parametrize("text", SAME_TABLE.values(), ids=SAME_TABLE)
 def test_the_same_table_as_the_clean_file(text):
     assert contents(read(text)) == EXPECTED
+
+
+@pytest.mark.parametrize("row", UNITS)
+def test_scoring_skips_what_training_skips(row):
+    text = CLEAN.replace("y\n", f"y\n{row}\n") + ",,\n" * 40
+    assert scored(text, tree_from(CLEAN)) | {"y": EXPECTED["y"]} == EXPECTED
+
+
+def test_only_closing_empty_rows_are_skipped(small_chunks):
+    text = "size,colour\n" + ("1,red\n" + ",\n" * 100) * 2
+    assert scored(text, tree_from(CLEAN))["size"] == [1, *[None] * 100, 1]
+    assert batches(text, tree_from(CLEAN))[-1].notes == ("Skipped 100 empty rows.",)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "x,c / NA,NA / 1,u / 2,v",
+        "x,c / -,- / 1,u / -,v",
+        "x,c / -,w / 1,u / 2,v",
+        "x,c / ,(w) / 1,(u) / 2,(v)",
+        "x,c / ,[known] / 1,u / 2,v",
+        "x,c / none, / 1,u / 2,v",
+    ],
+)
+def test_a_first_row_that_is_not_units_stays(text):
+    tree = tree_from("x,c,y / 1,[known],a / 2,u,b", missing="none")
+    assert len(scored(text, tree)["x"]) == 3
+
+
+def test_words_above_numbers_may_be_units_or_data():
+    text = "p,q,y / kg,cm,class / 1,2,a / 3,4,b"
+    assert "Remove it if they are units" in refusal(read, text)
+    assert len(read(text, header=True)) == 3
+    assert len(read("doors,y / more,c / 2,a / 4,b")) == 3
 
 
 def test_notes_say_what_was_skipped():
@@ -151,6 +188,10 @@ def test_refusals(text, message):
 
 def test_encoding():
     assert read("x,y\n1,a\n2,狗\n".encode("gbk"), encoding="gbk").classes == ("a", "狗")
+    assert contents(read(CLEAN.encode("utf-16"), encoding="utf-16")) == EXPECTED
+    assert contents(read("\ufeff" + CLEAN, encoding="UTF8")) == EXPECTED
+    assert "utf-16" in refusal(read, CLEAN.encode("utf-16"))
+    assert "line 50002:" in refusal(read, b"x,y\n" + b"1,a\n" * 50_000 + b"2,\xe9\n3,a\n")
 
 
 def test_stray_quotes_are_text():
@@ -227,7 +268,7 @@ def test_totals_are_summed_across_chunks(small_chunks):
     st.integers(1, 80),
 )
 def test_cells_are_those_that_the_csv_module_wrote(rows, quoting, block):
-    stream = io.StringIO()
+    stream, rows = io.StringIO(), [*rows, ["x", "x", "x"]]
     csv.writer(stream, quoting=quoting).writerows([["p", "q", "r"], *rows])
     tree = tree_from("p,y / u,a / v,b")
     with pytest.MonkeyPatch.context() as patch:

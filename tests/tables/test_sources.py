@@ -3,6 +3,7 @@ import io
 import json
 import subprocess
 import sys
+import zipfile
 from datetime import UTC, date, datetime, timedelta, timezone
 from decimal import Decimal
 
@@ -165,7 +166,11 @@ def test_large_arrays(dtype):
         (pd.DataFrame([[1, 2, 3]], columns=["x", "x", "y"]), "both named 'x'"),
         ('[{"x": 1, "y": "a"},\n{"x": }]', "line 2"),
         ('{"x": 1, "x": 2, "y": "a"}', "repeats the key 'x'"),
-        (ARFF + "1,2\n", "line 13"),
+        (ARFF + "1,2\n", "line 13: the row does not have 6 values"),
+        (ARFF.replace("red,10", "pink,10"), "line 10: 'pink' is not a value of 'colour'"),
+        (ARFF.replace("'NA',", "'NA,"), "line 12: a quote is not closed"),
+        (ARFF.replace("size real", "size relational"), "line 3"),
+        (ARFF + "{9 1}", "line 13: a sparse row"),
         (written(FRAME.write_parquet)[:-9], "as Parquet"),
         (b"PK\x03\x04 no workbook", "as a workbook"),
     ],
@@ -189,6 +194,7 @@ def test_sheets_titles_merged_cells_and_totals():
             ["", 1, "a"],
             ["", 2.5, "b"],
             [],
+            ["zone", "kg", "y"],
             ["far", 4, "b"],
             ["Total", 7.5],
         ]
@@ -199,5 +205,67 @@ def test_sheets_titles_merged_cells_and_totals():
     expected = {"zone": ["near", "near", "far"], "kg": [1, 2.5, 4], "y": ["a", "b", "b"]}
     for sheet in (None, "rules", "2"):
         assert contents(read(workbook(fill), sheet=sheet)) == expected
-    assert "Skipped the totals in row 8." in read(workbook(fill)).notes
+    assert "Skipped the totals in row 9." in read(workbook(fill)).notes
     assert "'Notes', 'Rules'" in refusal(read, workbook(fill), sheet="Data")
+
+
+def test_open_document():
+    def cell(text, more=""):
+        kind = "date" if "-" in text else "float" if text[0].isdigit() else "string"
+        value = {"date": f'office:date-value="{text}"', "float": f'office:value="{text}"'}
+        return (
+            f'<table:table-cell office:value-type="{kind}" {value.get(kind, "")} {more}>'
+            f"<text:p>{text}</text:p></table:table-cell>"
+        )
+
+    def sheet(name, *rows):
+        gap = '<table:table-cell table:number-columns-repeated="2"/>'
+        top = f'<table:table-row table:number-rows-repeated="3">{gap}</table:table-row>'
+        body = "".join(f"<table:table-row>{gap}{''.join(row)}</table:table-row>" for row in rows)
+        return f'<table:table table:name="{name}">{top}{body}</table:table>'
+
+    tall, covered = 'table:number-rows-spanned="2"', "<table:covered-table-cell/>"
+    sheets = sheet("Notes", [cell("About", tall)], [covered]) + sheet(
+        "Rules",
+        map(cell, ["zone", "day", "y"]),
+        [cell("near", tall), cell("2024-01-05"), cell("10")],
+        [covered, cell("2024-01-06"), cell("30")],
+    )
+    spaces = " ".join(
+        f'xmlns:{name}="urn:oasis:names:tc:opendocument:xmlns:{name}:1.0"'
+        for name in ("office", "table", "text")
+    )
+    stream = io.BytesIO()
+    with zipfile.ZipFile(stream, "w") as archive:
+        archive.writestr("mimetype", "application/vnd.oasis.opendocument.spreadsheet")
+        archive.writestr("META-INF/manifest.xml", "<manifest/>")
+        archive.writestr(
+            "content.xml",
+            f"<office:document-content {spaces}><office:body><office:spreadsheet>{sheets}"
+            "</office:spreadsheet></office:body></office:document-content>",
+        )
+    expected = {"zone": ["near"] * 2, "day": ["2024-01-05", "2024-01-06"], "y": [10, 30]}
+    assert contents(read(stream.getvalue())) == expected
+
+
+def test_arff_quotes_comments_and_sparse_rows():
+    text = """@relation r
+    @attribute 'a b' numeric % A comment
+    @attribute c{u, "it's", '50\\%', '?'}
+    @attribute y string
+    @data
+    1 "it's" 'x\\'y' % Another
+    2,'?',z
+    {1 '50\\%', 2 z}
+    {0 ?, 2 z}
+    """
+    expected = {"a b": [1, 2, 0, None], "c": ["it's", "?", "50%", "u"], "y": ["x'y", "z", "z", "z"]}
+    assert contents(read(text)) == expected
+
+
+def test_a_named_pandas_index_is_not_the_label():
+    pyarrow = pytest.importorskip("pyarrow")
+    frame = pd.DataFrame({"zone": ["u", "v"], "x": [1, 2], "y": ["a", "b"]})
+    indexed = frame.set_index("zone")
+    for data in (indexed.to_parquet(), pyarrow.Table.from_pandas(indexed)):
+        assert list(contents(read(data)).items()) == list(frame.to_dict("list").items())

@@ -18,8 +18,8 @@ from treecompile.tables.encoding import Encoder, notation_of
 from treecompile.tables.limits import MOST_CLASSES
 from treecompile.tables.options import TableOptions
 from treecompile.tables.table import Places, Table
-from treecompile.tables.training.distinct import IDENTIFIER_ROWS
 from treecompile.tables.training.gathering import Gathered
+from treecompile.tables.training.identifiers import IDENTIFIER_ROWS
 from treecompile.tables.training.inference import quick_numbers
 from treecompile.tables.training.labels import read_labels
 from treecompile.tables.training.schema import infer_features, sentences

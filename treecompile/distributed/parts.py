@@ -16,7 +16,7 @@ from treecompile.distributed.cluster import Cluster, Remote
 from treecompile.ir import TreecompileError
 from treecompile.tables.options import TableOptions
 from treecompile.tables.sources import open_table
-from treecompile.tables.sources.memory import without_index
+from treecompile.tables.sources.parquet import without_index
 from treecompile.tables.table import Chunk, Expected, Table
 from treecompile.tables.training.roles import assign_roles, expected_columns
 

@@ -1,7 +1,7 @@
 """Reads cells as a feature that training has already typed."""
 
 from collections.abc import Callable, Sequence
-from functools import cached_property
+from functools import lru_cache
 
 import numpy as np
 import polars as pl
@@ -9,15 +9,17 @@ from numpy.typing import NDArray
 
 from treecompile.interpreter import read_value
 from treecompile.ir import Feature, Kind, TreecompileError
-from treecompile.tables.columns.categories import category_coder
+from treecompile.tables.columns.categories import CategoryCoder
 from treecompile.tables.columns.cells import CellError, Cells, Coded, as_doubles, coded, is_text
-from treecompile.tables.columns.dates import DAY, Moments, quick_moments, read_moments
+from treecompile.tables.columns.dates import DAY, Moments, quick_moments, read_moments, serial_clock
 from treecompile.tables.columns.notations import DATES, NUMBERS, Notation, Readings
 from treecompile.tables.columns.numbers import meant_texts, plain_numbers, without_missing
 from treecompile.tables.dataset import MISSING, UNSEEN, Column
 from treecompile.wording import quoted
 
 _TRUTH_DIGITS = {"0": "false", "1": "true"}
+# A model that scores a few rows at a time would spend most of each call building these.
+_coder = lru_cache(maxsize=256)(CategoryCoder)
 
 
 def notation_of(feature: Feature) -> Notation:
@@ -43,6 +45,7 @@ class Encoder:
     ) -> None:
         """`survey` gives the conventions that the whole table allows, if a chunk leaves doubt."""
         self.feature, self.convention, self.survey = feature, convention, survey
+        self._asked = convention is not None
 
     def __call__(self, cells: Cells) -> Column:
         feature = self.feature
@@ -65,15 +68,11 @@ class Encoder:
             return values
         return without_missing(np.asarray(values, np.float64), feature.missing)
 
-    @cached_property
-    def _coder(self) -> Callable[[Sequence[str | None]], NDArray[np.int32]]:
-        return category_coder(self.feature)
-
     def _categories(self, column: Coded) -> Column:
         texts = column.texts(self.feature.missing)
         if self.feature.kind is Kind.TEXT:
-            return column.spread(self._coder(texts), MISSING)
-        codes = self._coder(meant_texts(texts).replace(_TRUTH_DIGITS).to_list())
+            return column.spread(_coder(self.feature)(texts), MISSING)
+        codes = _coder(self.feature)(meant_texts(texts).replace(_TRUTH_DIGITS).to_list())
         self._require_read(column, codes == UNSEEN)
         return column.spread(codes, MISSING)
 
@@ -125,7 +124,11 @@ class Encoder:
         convention = self.convention or readings.fitting[0]
         if notation is NUMBERS:
             return readings.values[convention]
-        return self._steps(read_moments(texts, convention), lambda where: column.fault(where)[0])
+        moments = read_moments(texts, convention)
+        if not self._asked and trained in (None, *notation.conventions):
+            readings.require_century(column, convention)
+            moments = moments._replace(clock=np.fmax(moments.clock, serial_clock(texts)))
+        return self._steps(moments, lambda where: column.fault(where)[0])
 
     def _steps(self, moments: Moments, row: Callable[[NDArray[np.bool_]], int]) -> Column:
         if self.feature.kind is Kind.DATE:
@@ -143,8 +146,7 @@ class Encoder:
             row, index = column.fault(unread)
             thing = "truth value" if self.feature.kind is Kind.TRUTH else self.feature.kind
             like = " written like the others" if self.convention else ""
-            raise CellError(
-                f"{quoted(column.spelled[index])} is not a {thing}{like}. "
-                "Correct it, or declare it with --missing.",
-                row,
-            )
+            text, way_out = column.spelled[index], "Correct it, or declare it with --missing."
+            if self.feature.kind in (Kind.DATE, Kind.TIMESTAMP) and text.isdigit():
+                way_out = "If it counts days, format the column as dates in the spreadsheet."
+            raise CellError(f"{quoted(text)} is not a {thing}{like}. {way_out}", row)

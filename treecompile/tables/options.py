@@ -1,5 +1,6 @@
 """What a user can say about a table."""
 
+import codecs
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -47,7 +48,7 @@ class TableOptions:
         if self.separator is not None:
             object.__setattr__(self, "separator", _checked_separator(self.separator))
         if self.encoding is not None:
-            _check_encoding(self.encoding)
+            object.__setattr__(self, "encoding", _checked_encoding(self.encoding))
         if self.date_format is not None:
             _check_date_format(self.date_format)
 
@@ -59,13 +60,15 @@ def _checked_separator(given: str) -> str:
     return separator
 
 
-def _check_encoding(encoding: str) -> None:
+def _checked_encoding(encoding: str) -> str | None:
     try:
         "a".encode(encoding)
     except (LookupError, ValueError) as error:
         raise TreecompileError(
             f"--encoding {encoding!r} is unknown. Examples are cp1252, gbk and utf-16."
         ) from error
+    # The default is UTF-8 too, and it also drops a byte-order mark.
+    return None if codecs.lookup(encoding).name == "utf-8" else encoding
 
 
 def _check_date_format(date_format: str) -> None:

@@ -11,13 +11,13 @@ from msgspec import structs
 from treecompile.ir import Feature, Kind, Label, Tree, TreecompileError
 from treecompile.ir.features import TRUTH_VALUES
 from treecompile.tables.columns.cells import CellError, Cells, Coded, as_series, coded
+from treecompile.tables.columns.conversion import from_any
 from treecompile.tables.columns.notations import Notation, Readings
 from treecompile.tables.dataset import MISSING, Column
 from treecompile.tables.encoding import Encoder, notation_of, written_texts
 from treecompile.tables.matching import match_features, trained_places
 from treecompile.tables.options import DEFAULT_OPTIONS, TableOptions
 from treecompile.tables.sources import open_table
-from treecompile.tables.sources.memory import label_cells
 from treecompile.tables.table import Expected, Table
 from treecompile.tables.training.labels import Labels, require_label_each
 from treecompile.workers import read_ahead
@@ -155,7 +155,7 @@ def _holds_classes(table: Table, tree: Tree, at: int) -> bool:
 
 def _given_labels(tree: Tree, options: TableOptions, labels: object) -> Labels:
     try:
-        return _true_labels(tree, options, label_cells(labels))
+        return _true_labels(tree, options, from_any(labels))
     except CellError as error:
         raise TreecompileError(f"The true labels: {error}") from error
 

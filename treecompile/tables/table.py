@@ -2,7 +2,7 @@
 
 import difflib
 from collections import Counter
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -15,7 +15,9 @@ from treecompile.ir import Feature, TreecompileError
 from treecompile.ir.features import fold
 from treecompile.tables.columns.cells import CellError, Cells
 from treecompile.tables.limits import MOST_COLUMNS, require_at_most
+from treecompile.tables.options import TableOptions
 from treecompile.wording import counted, listed_names, quoted
+from treecompile.workers import read_ahead
 
 T = TypeVar("T")
 # Python text can hold half of a surrogate pair, which no file can.
@@ -32,6 +34,15 @@ class Chunk:
     notes: tuple[str, ...] = ()
     # False where more may follow.
     last: bool = True
+    # The types to which the source tries to parse the columns of the chunks to come.
+    guesses: dict[int, pl.DataType] = field(default_factory=dict)
+
+    def guess(self, at: int, texts: pl.Series, numbers: pl.Series | None) -> None:
+        """Says what a column's texts proved to be. Parsing straight to numbers is quicker."""
+        if numbers is not None and numbers.null_count() == texts.null_count():
+            self.guesses[at] = numbers.dtype
+        else:
+            self.guesses.pop(at, None)
 
 
 @dataclass(frozen=True)
@@ -60,9 +71,6 @@ class Table:
     separator: str | None = None
     unit: str = "row"
     notes: Sequence[str] = ()
-    # While chunks are read, the caller may set here the type that a column has had so far.
-    # A source of text then parses it straight to that type wherever that loses nothing.
-    guesses: dict[int, pl.DataType] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         if not self.header:
@@ -78,7 +86,7 @@ class Table:
 
     @cached_property
     def names(self) -> list[str]:
-        return [name or default_name(at) for at, name in enumerate(self.header)]
+        return [name or f"column_{at + 1}" for at, name in enumerate(self.header)]
 
     @cached_property
     def positions(self) -> dict[str, int]:
@@ -111,6 +119,10 @@ class Table:
             f"Its columns are {listed_names(self.names)}."
         )
 
+    def stream(self, wanted: Sequence[int]) -> Iterator[Chunk]:
+        """The chunks. A text file's next one is parsed while the one before is in use."""
+        return read_ahead(self.chunks(wanted)) if self.separator else self.chunks(wanted)
+
     def read(self, chunk: Chunk, at: int, reader: Callable[[Cells], T]) -> T:
         try:
             return reader(chunk.cells(at))
@@ -131,10 +143,6 @@ class Table:
         return TreecompileError(f"{self.source}{place}, column {quoted(name)}: {error}")
 
 
-def default_name(position: int) -> str:
-    return f"column_{position + 1}"
-
-
 def given_header(source: str, width: int, names: Sequence[str] | None) -> list[str]:
     """The header of a table that has none of its own."""
     if names is None:
@@ -147,5 +155,17 @@ def given_header(source: str, width: int, names: Sequence[str] | None) -> list[s
     return [*names, ""][:width]
 
 
-def one_chunk(chunk: Chunk) -> Callable[[Sequence[int]], Iterator[Chunk]]:
-    return lambda _: iter([chunk])
+def own_header(source: str, names: Iterable[object], options: TableOptions) -> list[str]:
+    """The header of a source that names its columns."""
+    header = [str(name).strip().encode(errors="backslashreplace").decode() for name in names]
+    if options.names is None or list(options.names) == header:
+        return header
+    if not options.header:
+        raise TreecompileError(
+            f"{source} already names its columns. Drop --names, or add --header to replace them."
+        )
+    return given_header(source, len(header), options.names)
+
+
+def one_chunk(rows: int, cells: Callable[[int], Cells]) -> Callable[[object], Iterator[Chunk]]:
+    return lambda _: iter([Chunk(range(1, rows + 1), cells)])

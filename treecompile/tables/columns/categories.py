@@ -1,7 +1,8 @@
 """Text and truth values, and which spellings are one value."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
+from functools import cached_property
 from itertools import count
 from unicodedata import normalize
 
@@ -19,16 +20,21 @@ _RARITY = 3
 _FEWEST_LETTERS = 3
 
 
+def likeness(text: str) -> str:
+    """What spellings share that differ in case, spaces, width or how accents are stored."""
+    return fold(normalize("NFKC", text))
+
+
 def rare_spellings(column: Coded, texts: Sequence[str | None]) -> dict[str, str]:
-    """Each rare spelling of a common value, with that value. Accents may be stored either way."""
+    """Each rare spelling of a common value, with that value."""
     # Folding them all as one text shows quickly that no two are alike.
-    at_once = fold(normalize("NFC", "\0".join(filter(None, texts)))).split("\0")
+    at_once = likeness("\0".join(filter(None, texts))).split("\0")
     if len(set(at_once)) == len(at_once):
         return {}
     alike = defaultdict[str, Counter[str]](Counter)
     for text, rows in zip(texts, column.counts.tolist(), strict=True):
         if text is not None:
-            alike[fold(normalize("NFC", text))][text] += rows
+            alike[likeness(text)][text] += rows
     merged = {}
     for folded, counts in alike.items():
         if len(counts) > 1 and sum(map(str.isalpha, folded)) >= _FEWEST_LETTERS:
@@ -39,24 +45,27 @@ def rare_spellings(column: Coded, texts: Sequence[str | None]) -> dict[str, str]
     return merged
 
 
-def category_coder(feature: Feature) -> Callable[[Iterable[str | None]], NDArray[np.int32]]:
-    """Gives a function from trimmed texts to their positions in the feature's values."""
-    exact: dict[str | None, int] = dict(zip(feature.values, count()))
-    exact |= {spelling: exact[value] for spelling, value in feature.spellings}
-    folded: dict[str, int] = {}
+class CategoryCoder:
+    """Turns trimmed texts into their positions in a feature's values."""
 
-    def loosely(text: str | None) -> int:
-        if text is None:
-            return MISSING
-        if not folded:
-            for spelling, code in exact.items():
-                key = fold(spelling or "")
-                folded[key] = code if folded.get(key, code) == code else UNSEEN
-        return folded.get(fold(text), UNSEEN)
+    def __init__(self, feature: Feature) -> None:
+        exact: dict[str | None, int] = dict(zip(feature.values, count()))
+        self._exact = exact | {None: MISSING} | {text: exact[to] for text, to in feature.spellings}
 
-    return lambda texts: np.array(
-        [exact[text] if text in exact else loosely(text) for text in texts], np.int32
-    )
+    def __call__(self, texts: Iterable[str | None]) -> NDArray[np.int32]:
+        exact = self._exact
+        return np.array([exact[t] if t in exact else self._loosely(t) for t in texts], np.int32)
+
+    def _loosely(self, text: str | None) -> int:
+        return self._folded.get(fold(text or ""), UNSEEN)
+
+    @cached_property
+    def _folded(self) -> dict[str, int]:
+        folded: dict[str, int] = {}
+        for spelling, code in self._exact.items():
+            key = fold(spelling or "")
+            folded[key] = code if folded.get(key, code) == code else UNSEEN
+        return folded
 
 
 def spellings_of(

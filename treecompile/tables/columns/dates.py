@@ -54,6 +54,9 @@ _ISO_FORMATS = {
     f"{_ISO_DAY}T{_ISO_TIME}$": "%Y-%m-%dT%H:%M:%S",
     f"{_ISO_DAY}T{_ISO_TIME}Z$": "%Y-%m-%dT%H:%M:%S",
 }
+# From 1982 to 2091. A smaller number could as well count days from 1960 or 1970.
+_SERIAL = "^([3-6][0-9]{4}(?:[.,][0-9]+)?)$"
+_EPOCH_SERIAL = 25_569
 # Quick to test, and true of every layout.
 COULD_BE_DATE = f"[0-9][-/.] ?[0-9]+[-/.] ?[0-9]|[0-9][年년]|{_NAME}[^a-z]*[0-9]"
 _FIRST_SECOND, _LAST_SECOND = (
@@ -104,6 +107,19 @@ def quick_moments(
     clock = _seconds(stamps.dt.replace_time_zone(None))
     zoned = getattr(stamps.dtype, "time_zone", None)
     return Moments(clock, clock - _seconds(stamps) if zoned else np.full(len(series), np.nan))
+
+
+def serial_clock(texts: pl.Series) -> NDArray[np.float64]:
+    """A spreadsheet's serial days, which it writes for a date that has lost its format."""
+    days = texts.str.extract(_SERIAL).str.replace(",", ".").cast(pl.Float64).to_numpy()
+    return np.asarray(np.rint((days - _EPOCH_SERIAL) * DAY))
+
+
+def lacks_century(texts: pl.Series, clock: NDArray[np.float64]) -> NDArray[np.bool_]:
+    """Two-digit years from 40 to 68, which are as likely to be births as due dates."""
+    written_out = texts.str.contains("20[4-6][0-9]").fill_null(True).to_numpy()
+    first, end = ((datetime(year, 1, 1) - EPOCH).total_seconds() for year in (2040, 2069))
+    return np.asarray((clock >= first) & (clock < end) & ~written_out)
 
 
 def in_calendar(seconds: NDArray[np.float64]) -> NDArray[np.bool_]:

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from treecompile.ir.features import TRUTH_VALUES
 from treecompile.tables.columns.cells import CellError, Coded
-from treecompile.tables.columns.dates import COULD_BE_DATE, DATE_ORDERS, read_moments
+from treecompile.tables.columns.dates import COULD_BE_DATE, DATE_ORDERS, lacks_century, read_moments
 from treecompile.tables.columns.numbers import COULD_BE_NUMBER, DECIMAL_MARKS, read_numbers, units
 from treecompile.wording import quoted
 
@@ -82,6 +82,15 @@ class Readings:
             odd = np.where(signs.is_null(), bare_is_odd, signs.ne_missing(sign)) & self.readable
             if odd.any():
                 raise self._odd_one_out(column, odd, f"lacks the {sign} of")
+
+    def require_century(self, column: Coded, convention: str) -> None:
+        if (vague := lacks_century(self.texts, self.values[convention])).any():
+            row, index = column.fault(vague)
+            raise AmbiguousError(
+                f"{quoted(self.texts[index])} does not show its century. Write the year in four "
+                "digits, or give --date-format to read 00 to 68 as 2000 to 2068.",
+                row,
+            )
 
     def ambiguity(self, column: Coded) -> AmbiguousError:
         row, index = column.fault(self.doubtful)

@@ -8,6 +8,7 @@ from treecompile.ir import TreecompileError
 from treecompile.ir.features import fold
 from treecompile.tables.columns.notations import typed_cells
 from treecompile.tables.layout.header import Row, Verdict, judge
+from treecompile.tables.layout.units import describes_columns
 from treecompile.tables.limits import MOST_COLUMNS, require_at_most
 from treecompile.tables.options import TableOptions
 from treecompile.tables.table import Expected, given_header
@@ -76,8 +77,15 @@ def find_layout(
     named = has_header or options.names is not None
     if not has_header and width == 1 and not titles:
         start = 0
-    header_row = first if has_header else None
-    return Layout(start + has_header, header, named, header_row, columns, width, notes)
+    skip = start + has_header
+    while has_header and below and describes_columns(source, first, below, options, expected):
+        skip = rows.index(below.pop(0), skip) + 1
+        notes.append(f"Skipped a {unit} of units or dashes under the header.")
+    return Layout(skip, header, named, first if has_header else None, columns, width, notes)
+
+
+def skipping_notes(skipped: Counter[str]) -> tuple[str, ...]:
+    return tuple(f"Skipped {counted(count, what)}." for what, count in skipped.items() if count)
 
 
 def usual_width(rows: Sequence[Row]) -> tuple[int, float]:

@@ -1,13 +1,14 @@
 """Tells a header from a first row of data."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from enum import Enum, auto
 from itertools import pairwise
+from typing import Any
 
 import polars as pl
 
-from treecompile.ir.features import MISSING_MARKERS, fold
+from treecompile.ir.features import MISSING_MARKERS, category_text, fold, is_absent
 from treecompile.tables.columns.notations import typed_cells
 from treecompile.tables.table import Expected
 
@@ -85,3 +86,11 @@ def _verdict(words: int, strangers: int, numbers: list[str], recurring: int, fir
         if strangers or (counting and len(numbers) >= 3):
             return Verdict.LIKELY_HEADER if strangers and len(numbers) >= 3 else Verdict.CONFLICT
     return Verdict.DATA
+
+
+def text_rows(rows: Iterable[Iterable[Any]]) -> list[list[str]]:
+    def text(cell: Any) -> str:
+        absent = not hasattr(cell, "__len__") and is_absent(cell)
+        return "" if absent else category_text(cell).strip().encode(errors="replace").decode()
+
+    return [[text(cell) for cell in row] for row in rows]

@@ -10,6 +10,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import chain, islice
 from typing import Any, TextIO
 
@@ -20,7 +21,7 @@ from numpy.typing import NDArray
 from treecompile.ir import TreecompileError
 from treecompile.tables import limits
 from treecompile.tables.columns.cells import SPACES
-from treecompile.tables.layout.bounds import Layout
+from treecompile.tables.layout.bounds import Layout, skipping_notes
 from treecompile.tables.sources.content import Content
 from treecompile.tables.table import Chunk, Places
 from treecompile.wording import counted
@@ -53,7 +54,6 @@ class BlockReader:
     separator: str
     layout: Layout
     skip: int
-    guesses: dict[int, pl.DataType]
 
     @property
     def _block_size(self) -> int:
@@ -61,8 +61,29 @@ class BlockReader:
         return BLOCK_CHARACTERS * min(1 + self.layout.width // 100, 16)
 
     def chunks(self, _: Sequence[int]) -> Iterator[Chunk]:
+        """The last chunk with data, and the empty rows after it, wait to see what follows."""
+        skipped, guesses = Counter[str](), dict[int, pl.DataType]()
+        held: list[Chunk] = []
+        for frame, places in self._frames(skipped, guesses):
+            if filled := _rows_in_use(frame):
+                yield from held
+                held = [Chunk(places[:filled], frame[:filled].to_series, (), False, guesses)]
+            if filled < frame.height:
+                held.append(
+                    Chunk(places[filled:], partial(_nulls, frame.height - filled), (), False)
+                )
+        if not held:
+            raise TreecompileError(
+                f"{self.content.name} has a header but no rows. If its one row is data, give "
+                "--no-header."
+            )
+        skipped["empty row"] += sum(len(chunk.places) for chunk in held[1:])
+        yield replace(held[0], notes=skipping_notes(skipped), last=True)
+
+    def _frames(
+        self, skipped: Counter[str], guesses: dict[int, pl.DataType]
+    ) -> Iterator[tuple[pl.DataFrame, Places]]:
         source = self.content.name
-        skipped, last = Counter[str](), None
         with self.content.text() as stream:
             lines = lines_of(source, stream)
             line = 1 + sum(1 for _ in islice(lines, self.skip))
@@ -72,20 +93,13 @@ class BlockReader:
                     raise TreecompileError(
                         f"{source}, line {line}: millions of blank lines follow. Remove them."
                     )
-                read = self._quickly(block, line) or self._carefully(block, lines, line, skipped)
-                frame, places, line = read
-                frame, places = self._table_only(frame, places, skipped)
-                if frame.height:
-                    yield from [last] if last else []
-                    last = Chunk(places, frame.to_series, last=False)
-        if last is None:
-            raise TreecompileError(
-                f"{source} has a header but no rows. If its one row is data, give --no-header."
-            )
-        notes = tuple(f"Skipped {counted(count, what)}." for what, count in skipped.items())
-        yield replace(last, notes=notes, last=True)
+                read = self._quickly(block, line, guesses.copy())
+                frame, places, line = read or self._carefully(block, lines, line, skipped)
+                yield self._table_only(frame, places, skipped)
 
-    def _quickly(self, block: str, line: int) -> tuple[pl.DataFrame, Places, int] | None:
+    def _quickly(
+        self, block: str, line: int, guesses: dict[int, pl.DataType]
+    ) -> tuple[pl.DataFrame, Places, int] | None:
         width, mark = self.layout.width, ord(self.separator)
         if width < max(2, self.layout.columns.stop) or self.separator == " " or mark > 127:
             return None
@@ -104,7 +118,7 @@ class BlockReader:
         regular = len(quotes) % 2 == 0 and np.isin(beside, [mark, *b'"\r\n']).all()
         if not regular or (octets[find("\r") + 1] != ord("\n")).any():
             return None
-        frame = self._parse(raw, self._safe_guesses(octets))
+        frame = self._parse(raw, self._safe_guesses(octets, guesses))
         if frame is None:
             return None
         # Only a row that ends in null can be short.
@@ -118,9 +132,11 @@ class BlockReader:
         starts = np.append(0, np.flatnonzero(ends_row) + 1)[: frame.height]
         return frame, line + starts, line + len(ends_row)
 
-    def _safe_guesses(self, octets: NDArray[np.uint8]) -> dict[int, pl.DataType]:
+    def _safe_guesses(
+        self, octets: NDArray[np.uint8], guesses: dict[int, pl.DataType]
+    ) -> dict[int, pl.DataType]:
         """Read as an integer, a zero-padded code would leave no trace."""
-        guesses = {at + self.layout.columns.start: dtype for at, dtype in self.guesses.items()}
+        guesses = {at + self.layout.columns.start: dtype for at, dtype in guesses.items()}
         others = {at: dtype for at, dtype in guesses.items() if not dtype.is_integer()}
         if len(others) == len(guesses):
             return guesses
@@ -218,3 +234,15 @@ class BlockReader:
             f"table has {counted(width, 'column')}. {way_out}, remove the row, or give "
             "--separator."
         )
+
+
+def _rows_in_use(frame: pl.DataFrame) -> int:
+    """Up to the last one with a cell. In a single column, an empty cell is a missing value."""
+    if frame.width == 1 or not frame.height or set(frame.row(-1)) - {None, ""}:
+        return frame.height
+    filled = frame.select(pl.any_horizontal(pl.all().cast(pl.String) != "")).to_series().arg_true()
+    return int(filled[-1]) + 1 if len(filled) else 0
+
+
+def _nulls(rows: int, _: int) -> pl.Series:
+    return pl.Series(dtype=pl.String).clear(rows)

@@ -1,6 +1,5 @@
 """The bytes of a file or a stream, unpacked, which can be read more than once."""
 
-import codecs
 import gzip
 import io
 import os
@@ -8,16 +7,17 @@ import sys
 import zlib
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import IO, Any, TextIO, cast
 
 from treecompile.ir import TreecompileError
-from treecompile.tables.limits import MOST_UNPACKED_BYTES, require_at_most
+from treecompile.tables.limits import MOST_UNPACKED_BYTES, require_at_most, require_memory
 
 _GZIP = b"\x1f\x8b"
-_UTF16 = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
 _PIECE = 1 << 24
+# A byte of JSON or ARFF becomes about this many as Python objects.
+_OBJECT_BYTES = 10
 
 
 @dataclass(frozen=True)
@@ -45,33 +45,35 @@ class Content:
             stream.seek(0)
             yield cast(IO[bytes], gzip.GzipFile(fileobj=stream)) if packed else stream
 
-    def start(self) -> bytes:
-        with self.binary() as stream:
-            return stream.read(8)
-
     def whole(self) -> bytes:
         with self.binary() as stream:
             return _read_all(self.name, stream)
 
     @contextmanager
-    def text(self, errors: str = "strict") -> Iterator[TextIO]:
-        encoding = self.encoding or ("utf-16" if self.start().startswith(_UTF16) else "utf-8")
-        if codecs.lookup(encoding).name == "utf-8":
-            encoding = "utf-8-sig"
-        try:
-            with self.binary() as stream:
-                yield io.TextIOWrapper(stream, encoding, errors, newline="")
-        except UnicodeError as error:
-            line = f", line {self._first_bad_line()}" if errors == "strict" else ""
-            raise TreecompileError(
-                f"{self.name}{line}: the bytes are not {self.encoding or 'UTF-8'} text. "
-                "Give the file's --encoding, such as cp1252, gbk or utf-16."
-            ) from error
+    def text(self) -> Iterator[TextIO]:
+        with self.binary() as octets:
+            stream = io.TextIOWrapper(octets, self.encoding or "utf-8-sig", newline="")
+            try:
+                yield stream
+            except UnicodeError as error:
+                raise TreecompileError(
+                    f"{self.name}, line {_line_of(error, octets)}: the bytes are not "
+                    f"{self.encoding or 'UTF-8'} text. "
+                    "Give the file's --encoding, such as cp1252, gbk or utf-16."
+                ) from error
 
-    def _first_bad_line(self) -> int:
-        with self.text("replace") as stream:
-            lines = iter(lambda: stream.readline(_PIECE), "")
-            return next((number for number, line in enumerate(lines, 1) if "\ufffd" in line), 1)
+    def whole_text(self) -> str:
+        unpacked = self.whole()
+        require_memory(self.name, len(unpacked) * _OBJECT_BYTES)
+        with replace(self, stored=unpacked).text() as stream:
+            return stream.read()
+
+
+def _line_of(error: UnicodeError, octets: IO[bytes]) -> int:
+    """The error holds the bytes that were read last, and where in them the fault is."""
+    end = octets.tell() - len(getattr(error, "object", b"")) + getattr(error, "start", 0)
+    octets.seek(0)
+    return 1 + sum(octets.read(min(_PIECE, end - at)).count(b"\n") for at in range(0, end, _PIECE))
 
 
 def open_content(data: Any, encoding: str | None) -> Content:

@@ -13,20 +13,22 @@ import polars as pl
 from numpy.typing import NDArray
 
 from treecompile.ir import TreecompileError
-from treecompile.ir.features import category_text, is_absent
-from treecompile.tables.columns.cells import (
-    Cells,
+from treecompile.tables.columns.cells import Cells
+from treecompile.tables.columns.conversion import (
+    from_any,
     from_numpy,
     from_objects,
     from_pandas,
     from_polars,
 )
 from treecompile.tables.layout.bounds import HEAD_ROWS
-from treecompile.tables.layout.header import Verdict, judge
+from treecompile.tables.layout.header import Verdict, judge, text_rows
 from treecompile.tables.options import TableOptions
-from treecompile.tables.table import Chunk, Expected, Table, given_header, one_chunk
+from treecompile.tables.sources.parquet import polars_reading, without_index
+from treecompile.tables.table import Chunk, Expected, Table, given_header, one_chunk, own_header
 from treecompile.wording import counted
 
+_Cells = Callable[[int], Cells]
 _CACHED_CELLS = 1 << 15
 _ACCEPTED = (
     "Give a path, a pandas or Polars frame, an Arrow table, a list of dicts, a list of rows or "
@@ -40,18 +42,18 @@ def open_memory(
     if isinstance(data, np.ndarray):
         return _array(source, data, options)
     if isinstance(data, pl.DataFrame):
-        return named_table(
+        return _named(
             source, data.columns, data.height, lambda at: from_polars(data.to_series(at)), options
         )
-    if _is_pandas(data, 2):
+    if hasattr(data, "iloc") and data.ndim == 2:
         return _pandas(source, data, options)
     if isinstance(data, pl.LazyFrame):
         return open_memory(data.collect(), options, expected)
     if hasattr(data, "__arrow_c_stream__") and hasattr(data, "schema"):
-        try:
-            return open_memory(without_index(pl.DataFrame(data)), options, expected)
-        except (pl.exceptions.PolarsError, pl.exceptions.PanicException) as error:
-            raise TreecompileError(f"Cannot read the Arrow table: {error}.") from error
+        stored = getattr(data.schema, "metadata", None) or {}
+        with polars_reading("the Arrow table"):
+            frame = without_index(pl.DataFrame(data), stored.get(b"pandas"))
+        return open_memory(frame, options, expected)
     if isinstance(data, Mapping):
         return _columns(source, data, options)
     if hasattr(data, "toarray"):
@@ -62,104 +64,32 @@ def open_memory(
         raise TreecompileError(f"A {type(data).__name__} is not a table. {_ACCEPTED}")
     rows = list(data)
     if rows and all(issubclass(kind, Mapping) for kind in set(map(type, rows))):
-        keys = list(dict.fromkeys(chain.from_iterable(rows)))
-        # A key that only some records have must not take the label's place at the end.
-        endings = Counter(key for row in rows[:HEAD_ROWS] for key in list(row)[-1:])
-        keys.sort(key={key for key, _ in endings.most_common(1)}.__contains__)
-        return named_table(
-            source,
-            keys,
-            len(rows),
-            lambda at: from_objects([row.get(keys[at]) for row in rows]),
-            options,
-        )
+        return _records(source, rows, options)
     return _rows(source, rows, options, expected)
 
 
-def label_cells(labels: Any) -> Cells:
-    if getattr(labels, "ndim", 1) == 2 and labels.shape[1] == 1:
-        labels = np.asarray(labels)[:, 0]
-    if (cells := _column(labels)) is None:
-        raise TreecompileError("The label is a column's name, or one value for each row.")
-    return cells
-
-
-def without_index(frame: Any) -> Any:
-    """pandas stores its index as the last column, where the label is looked for."""
-    return frame.select(pl.exclude("^__index_level_[0-9]+__$"))
-
-
-def named_table(
-    source: str,
-    names: Iterable[object],
-    rows: int,
-    cells: Callable[[int], Cells],
-    options: TableOptions,
+def _named(
+    source: str, names: Iterable[object], rows: int, cells: _Cells, options: TableOptions
 ) -> Table:
-    header = own_header(source, names, options)
-    return Table(source, header, one_chunk(Chunk(range(1, rows + 1), cells)), rows)
+    return Table(source, own_header(source, names, options), one_chunk(rows, cells), rows)
 
 
-def own_header(source: str, names: Iterable[object], options: TableOptions) -> list[str]:
-    header = [str(name).strip().encode(errors="backslashreplace").decode() for name in names]
-    if options.names is None or list(options.names) == header:
-        return header
-    if not options.header:
-        raise TreecompileError(
-            f"{source} already names its columns. Drop --names, or add --header to replace them."
-        )
-    return given_header(source, len(header), options.names)
-
-
-def _unnamed_table(
-    source: str,
-    shape: Sequence[int],
-    cells: Callable[[int], Cells],
-    options: TableOptions,
-    counted_names: Sequence[str] = (),
-) -> Table:
+def _unnamed(source: str, shape: Sequence[int], cells: _Cells, options: TableOptions) -> Table:
     rows, width = shape
-    named = options.names is not None
-    header = (
-        counted_names if counted_names and not named else given_header(source, width, options.names)
-    )
-    return Table(source, header, one_chunk(Chunk(range(1, rows + 1), cells)), rows, named)
-
-
-def _is_pandas(data: object, dimensions: int) -> bool:
-    return (
-        hasattr(data, "factorize" if dimensions == 1 else "iloc")
-        and getattr(data, "ndim", 0) == dimensions
-    )
-
-
-def _column(values: Any) -> Cells | None:
-    if isinstance(values, pl.Series):
-        return from_polars(values)
-    if _is_pandas(values, 1):
-        return from_pandas(values)
-    if isinstance(values, np.ndarray):
-        return from_numpy(values) if values.ndim == 1 else None
-    if hasattr(values, "to_pylist"):
-        return from_polars(pl.Series(values))
-    if isinstance(values, str | bytes | Mapping | set) or not isinstance(values, Iterable):
-        return _column(np.asarray(values)) if hasattr(values, "__array__") else None
-    return from_objects(list(values)) if getattr(values, "ndim", 1) == 1 else None
+    header = given_header(source, width, options.names)
+    return Table(source, header, one_chunk(rows, cells), rows, named=options.names is not None)
 
 
 def _array(source: str, array: Any, options: TableOptions) -> Table:
-    if array.dtype.names and array.ndim == 1:
-        names = array.dtype.names
-        return named_table(
-            source, names, len(array), lambda at: from_numpy(array[names[at]]), options
-        )
+    if (names := array.dtype.names) and array.ndim == 1:
+        return _named(source, names, len(array), lambda at: from_numpy(array[names[at]]), options)
     if array.ndim != 2:
         raise TreecompileError(
             f"The array has {counted(array.ndim, 'dimension')}, and a table has 2. "
             "Reshape it to rows by columns."
         )
     array = np.asarray(array) if isinstance(array, np.matrix) else array
-    table = _unnamed_table(source, array.shape, lambda at: from_numpy(array[:, at]), options)
+    table = _unnamed(source, array.shape, lambda at: from_numpy(array[:, at]), options)
     by_rows = type(array) is np.ndarray and array.flags.c_contiguous and array.size > _CACHED_CELLS
     if not by_rows or array.dtype == np.float64 or array.dtype.kind not in "fiu":
         return table
@@ -184,9 +114,10 @@ def _pandas(source: str, frame: Any, options: TableOptions) -> Table:
         return from_pandas(frame.iloc[:, at] if repeats else frame[names[at]])
 
     repeats = frame.columns.nlevels > 1 or frame.columns.hasnans
-    if names == list(range(len(names))):
-        return _unnamed_table(source, frame.shape, cells, options, list(map(str, names)))
-    return named_table(source, names, len(frame), cells, options)
+    if names != list(range(len(names))):
+        return _named(source, names, len(frame), cells, options)
+    table = _unnamed(source, frame.shape, cells, options)
+    return table if table.named else replace(table, header=list(map(str, names)))
 
 
 def _columns(source: str, data: Mapping[Any, Any], options: TableOptions) -> Table:
@@ -199,13 +130,25 @@ def _columns(source: str, data: Mapping[Any, Any], options: TableOptions) -> Tab
             f"{source} is a mapping, but not of columns of one length. For one row, give a list "
             "that holds it."
         )
-    return named_table(source, data, lengths.pop(), lambda at: label_cells(columns[at]), options)
+    return _named(source, data, lengths.pop(), lambda at: from_any(columns[at]), options)
+
+
+def _records(source: str, rows: list[Any], options: TableOptions) -> Table:
+    keys = list(dict.fromkeys(chain.from_iterable(rows)))
+    # A key that only some records have must not take the label's place at the end.
+    endings = Counter(key for row in rows[:HEAD_ROWS] for key in list(row)[-1:])
+    keys.sort(key={key for key, _ in endings.most_common(1)}.__contains__)
+
+    def cells(at: int) -> Cells:
+        return from_objects([row.get(keys[at]) for row in rows])
+
+    return _named(source, keys, len(rows), cells, options)
 
 
 def _rows(source: str, rows: list[Any], options: TableOptions, expected: Expected) -> Table:
     if not rows:
         width = len(options.names or expected.schema)
-        return _unnamed_table(source, (0, width), lambda _: from_objects([]), options)
+        return _unnamed(source, (0, width), lambda _: from_objects([]), options)
     for kind in set(map(type, rows)):
         if issubclass(kind, str | bytes) or not issubclass(kind, Sequence | np.ndarray):
             raise TreecompileError(f"{source} has a row of type {kind.__name__}. {_ACCEPTED}")
@@ -224,8 +167,8 @@ def _rows(source: str, rows: list[Any], options: TableOptions, expected: Expecte
         return from_objects(list(map(itemgetter(at), rows)))
 
     if names is None:
-        return _unnamed_table(source, (len(rows), width), cells, options)
-    return named_table(source, names, len(rows), cells, options)
+        return _unnamed(source, (len(rows), width), cells, options)
+    return _named(source, names, len(rows), cells, options)
 
 
 def _starts_with_header(rows: list[Any], options: TableOptions, expected: Expected) -> bool:
@@ -236,11 +179,3 @@ def _starts_with_header(rows: list[Any], options: TableOptions, expected: Expect
         return False
     first, *below = text_rows(rows[:HEAD_ROWS])
     return judge(first, below, expected) is Verdict.HEADER
-
-
-def text_rows(rows: Iterable[Iterable[Any]]) -> list[list[str]]:
-    def text(cell: Any) -> str:
-        absent = not hasattr(cell, "__len__") and is_absent(cell)
-        return "" if absent else category_text(cell).strip().encode(errors="replace").decode()
-
-    return [[text(cell) for cell in row] for row in rows]

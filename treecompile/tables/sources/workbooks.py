@@ -2,102 +2,144 @@
 
 import io
 import zipfile
+from collections import Counter
 from functools import partial
 from itertools import chain
 from typing import Any
 
 from treecompile.ir import TreecompileError
 from treecompile.ir.features import fold
-from treecompile.tables.columns.cells import Cells, from_objects
-from treecompile.tables.layout.bounds import HEAD_ROWS, find_layout
+from treecompile.tables.columns.cells import Cells
+from treecompile.tables.columns.conversion import from_document
+from treecompile.tables.layout.bounds import HEAD_ROWS, find_layout, skipping_notes
+from treecompile.tables.layout.header import text_rows
 from treecompile.tables.options import TableOptions
 from treecompile.tables.sources.content import Content, require_unpacked_size
-from treecompile.tables.sources.memory import text_rows
-from treecompile.tables.table import Chunk, Expected, Table, one_chunk
+from treecompile.tables.table import Chunk, Expected, Table
 from treecompile.wording import counted, listed_names, quoted
+
+# The row and column of its first cell, and of its last.
+_Range = tuple[tuple[int, int], tuple[int, int]]
+_ODS_PART = "content.xml"
+_ODS_TABLE = "{urn:oasis:names:tc:opendocument:xmlns:table:1.0}"
 
 
 def open_workbook(content: Content, options: TableOptions, expected: Expected) -> Table:
-    sheet, notes = _sheet(content, options.sheet)
+    sheet, merged, notes = _open_sheet(content, options.sheet)
     source = f"{content.name}, sheet {quoted(sheet.name)}"
     top, left = sheet.start or (0, 0)
     grid = sheet.to_python()
     head = text_rows(grid[:HEAD_ROWS])
     layout = find_layout(source, "row", head, options, expected)
-    _unmerge(grid, sheet.merged_cell_ranges or (), top, left, layout.skip)
+    _unmerge(grid, merged, top, left, layout.skip)
 
-    columns, rows, places, empty = layout.columns, [], [], 0
+    columns, rows, places, skipped = layout.columns, [], [], Counter[str]()
+    header = layout.header_row and grid[head.index(list(layout.header_row))]
     for place, row in enumerate(grid[layout.skip :], top + layout.skip + 1):
         if any(cell != "" for cell in row[: columns.start] + row[columns.stop :]):
             raise TreecompileError(
                 f"{source}, row {place}: a cell lies outside the table's "
                 f"{counted(len(columns), 'column')}. Remove it, or give its column a name."
             )
-        if len(columns) > 1 and row.count("") == len(row):
-            empty += 1
+        if len(columns) > 1 and (row == header or row.count("") == len(row)):
+            skipped["repeated header" if row == header else "empty row"] += 1
         else:
-            rows.append(row)
+            rows.append(row[columns.start : columns.stop])
             places.append(place)
     if not rows:
         raise TreecompileError(f"{source} has a header but no rows.")
-    if empty:
-        notes.append(f"Skipped {counted(empty, 'empty row')}.")
 
     def cells(at: int) -> Cells:
-        column = (row[columns[at]] for row in rows)
-        return from_objects([None if cell == "" else whole_as_int(cell) for cell in column])
+        return from_document(None if row[at] == "" else row[at] for row in rows)
 
-    chunks = one_chunk(Chunk(places, cells))
+    chunk = Chunk(places, cells, skipping_notes(skipped))
     notes += layout.notes
-    return Table(source, layout.header, chunks, len(rows), layout.named, untyped=True, notes=notes)
+    return Table(
+        source, layout.header, lambda _: iter([chunk]), len(rows), layout.named, True, notes=notes
+    )
 
 
-def whole_as_int(cell: Any) -> Any:
-    """For formats that have one type of number."""
-    return int(cell) if type(cell) is float and cell.is_integer() and abs(cell) < 2**53 else cell
+def _open_sheet(content: Content, wanted: str | None) -> tuple[Any, list[_Range], list[str]]:
+    from python_calamine import CalamineError, CalamineWorkbook
 
-
-def _sheet(content: Content, wanted: str | None) -> tuple[Any, list[str]]:
-    """The sheet of that name or number, or else the first visible one that holds a table."""
-    from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
-
-    stream = io.BytesIO(content.whole())
+    whole = content.whole()
     try:
-        members = zipfile.ZipFile(stream).infolist() if zipfile.is_zipfile(stream) else []
-        parts = {part.filename: part.file_size for part in members}
-        require_unpacked_size(content.name, sum(parts.values()))
-        stream.seek(0)
-        book = CalamineWorkbook.from_filelike(stream)
-        # The library cannot list the merged cells of OpenDocument, the one format with this part.
-        load = partial(book.get_sheet_by_name, load_merged_cells="content.xml" not in parts)
-        names = book.sheet_names
-        if wanted is not None:
-            numbered = {str(number): name for number, name in enumerate(names, 1)}
-            known = numbered | {fold(name): name for name in names}
-            if fold(wanted) not in known:
-                raise TreecompileError(
-                    f"{content.name} has no sheet {quoted(wanted)}. "
-                    f"Its sheets are {listed_names(names)}."
-                )
-            return load(known[fold(wanted)]), []
-        shown = [s.name for s in book.sheets_metadata if s.visible == SheetVisibleEnum.Visible]
-        # A sheet of one column is more likely notes than the table.
-        sheets = chain(
-            (s for s in map(load, shown) if s.height > 1 and s.width > 1),
-            (s for s in map(load, shown) if s.height),
+        archive = zipfile.ZipFile(io.BytesIO(whole)) if whole.startswith(b"PK") else None
+        require_unpacked_size(
+            content.name, sum(p.file_size for p in archive.filelist) if archive else 0
         )
-        sheet = next(sheets, None)
-    except (CalamineError, zipfile.BadZipFile, NotImplementedError, UnicodeError, OSError) as error:
+        book = CalamineWorkbook.from_filelike(io.BytesIO(whole))
+        if archive and _ODS_PART in archive.namelist():
+            sheet, notes = _choose_sheet(content.name, book, wanted, merged_cells=False)
+            return sheet, _ods_merges(archive.read(_ODS_PART), sheet.name), notes
+        sheet, notes = _choose_sheet(content.name, book, wanted, merged_cells=True)
+        return sheet, sheet.merged_cell_ranges, notes
+    except (
+        CalamineError,
+        zipfile.BadZipFile,
+        NotImplementedError,
+        ValueError,
+        SyntaxError,
+        OSError,
+    ) as error:
         raise TreecompileError(
             f"Cannot read {content.name} as a workbook: {error}. If it is an archive, unpack it."
         ) from error
-    if sheet is None:
-        raise TreecompileError(f"{content.name} is empty. It needs columns and rows.")
+
+
+def _choose_sheet(
+    source: str, book: Any, wanted: str | None, merged_cells: bool
+) -> tuple[Any, list[str]]:
+    """The sheet of that name or number, or else the first visible one that holds a table."""
+    from python_calamine import SheetVisibleEnum
+
+    load, names = partial(book.get_sheet_by_name, load_merged_cells=merged_cells), book.sheet_names
+    if wanted is not None:
+        numbered = {str(number): name for number, name in enumerate(names, 1)}
+        known = numbered | {fold(name): name for name in names}
+        if fold(wanted) not in known:
+            raise TreecompileError(
+                f"{source} has no sheet {quoted(wanted)}. Its sheets are {listed_names(names)}."
+            )
+        return load(known[fold(wanted)]), []
+    shown = [s.name for s in book.sheets_metadata if s.visible == SheetVisibleEnum.Visible]
+    # A sheet of one column is more likely notes than the table.
+    sheets = chain(
+        (s for s in map(load, shown) if s.height > 1 and s.width > 1),
+        (s for s in map(load, shown) if s.height),
+    )
+    if (sheet := next(sheets, None)) is None:
+        raise TreecompileError(f"{source} is empty. It needs columns and rows.")
     note = f"Read the sheet {quoted(sheet.name)}, one of {len(shown)}. --sheet picks another."
     return sheet, [note] if len(shown) > 1 else []
 
 
-def _unmerge(grid: list[list[Any]], ranges: Any, top: int, left: int, skip: int) -> None:
+def _ods_merges(document: bytes, sheet: str) -> list[_Range]:
+    """Calamine lists the merged cells of every format but OpenDocument."""
+    from xml.etree.ElementTree import iterparse
+
+    def count(element: Any, what: str) -> int:
+        return int(element.get(f"{_ODS_TABLE}number-{what}", 1))
+
+    top, ranges = 0, []
+    for _, element in iterparse(io.BytesIO(document)) if b"-spanned" in document else ():
+        if element.tag == f"{_ODS_TABLE}table-row":
+            left = 0
+            for cell in element:
+                height, width = count(cell, "rows-spanned"), count(cell, "columns-spanned")
+                if height * width > 1:
+                    ranges.append(((top, left), (top + height - 1, left + width - 1)))
+                left += count(cell, "columns-repeated")
+            top += count(element, "rows-repeated")
+            element.clear()
+        elif element.tag == f"{_ODS_TABLE}table":
+            if element.get(f"{_ODS_TABLE}name") == sheet:
+                break
+            top, ranges = 0, []
+    return ranges
+
+
+def _unmerge(grid: list[list[Any]], ranges: list[_Range], top: int, left: int, skip: int) -> None:
     """Gives each cell of a merged range below the header the value that the range shows."""
     for (first_row, first_column), (last_row, last_column) in ranges:
         row, start = first_row - top, first_column - left

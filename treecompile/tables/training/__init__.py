@@ -9,10 +9,10 @@ from numpy.typing import NDArray
 
 from treecompile.ir import TreecompileError
 from treecompile.tables.columns.cells import only_rows
+from treecompile.tables.columns.conversion import from_any
 from treecompile.tables.dataset import MISSING, Dataset
 from treecompile.tables.options import DEFAULT_OPTIONS, TableOptions
 from treecompile.tables.sources import open_table
-from treecompile.tables.sources.memory import label_cells
 from treecompile.tables.table import Table
 from treecompile.tables.training.gathering import Gathered, gather
 from treecompile.tables.training.labels import Labels, read_labels, require_label_each
@@ -92,6 +92,6 @@ def _labels(
     with table.blaming(name, gathered.places):
         if roles.label is not None:
             return read_labels(gathered.columns.pop(roles.label), rules, table.untyped)
-        cells = label_cells(label)
+        cells = from_any(label)
         require_label_each(table.source, len(gathered.places), len(cells))
         return read_labels(cells, rules, untyped=False)

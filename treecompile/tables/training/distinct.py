@@ -11,13 +11,9 @@ from numpy.typing import NDArray
 from treecompile.ir import Feature, Kind
 from treecompile.ir.features import MISSING_MARKERS, TRUTH_VALUES
 from treecompile.tables import limits
-from treecompile.tables.columns.categories import category_coder, rare_spellings, spellings_of
+from treecompile.tables.columns.categories import CategoryCoder, rare_spellings, spellings_of
 from treecompile.tables.columns.cells import CellError, Coded
-from treecompile.tables.columns.dates import (
-    DATE_ORDERS,
-    Moments,
-    read_moments,
-)
+from treecompile.tables.columns.dates import DATE_ORDERS, Moments, read_moments
 from treecompile.tables.columns.notations import (
     DATES,
     NUMBERS,
@@ -34,13 +30,8 @@ from treecompile.tables.columns.numbers import (
     units,
 )
 from treecompile.tables.dataset import MISSING
-from treecompile.tables.training.typed import (
-    IdentifierError,
-    Rules,
-    Typed,
-    from_moments,
-    new_feature,
-)
+from treecompile.tables.training.identifiers import IDENTIFIER_ROWS, IdentifierError
+from treecompile.tables.training.typed import Rules, Typed, from_moments, new_feature
 from treecompile.wording import quoted
 
 # Past both of these, a word among numbers or dates is a mistake and not a category.
@@ -48,7 +39,6 @@ _MANY_VALUES = 20
 _MOST_CELLS = 0.9
 _NEARLY_ALL = 0.9
 _SAMPLE = 1000
-IDENTIFIER_ROWS = 30
 
 MIXED = "Read as text, since words stand among the numbers or dates: {}."
 PADDED = "Read as text, since zero-padded numbers are codes: {}. --numeric reads them as numbers."
@@ -157,7 +147,7 @@ class Distinct:
     ) -> Typed:
         spellings = spellings_of(self.column.spelled, texts, merged)
         feature = new_feature(self.rules, kind, values=values, spellings=spellings)
-        return Typed(feature, self.column.spread(category_coder(feature)(texts), MISSING))
+        return Typed(feature, self.column.spread(CategoryCoder(feature)(texts), MISSING))
 
     def _as_forced_numbers(self) -> Typed:
         if self.column.values.dtype == pl.Boolean:
@@ -188,7 +178,10 @@ class Distinct:
 
     def _as_dates(self, readings: Readings) -> Typed:
         convention, remarks = self._settle(readings)
-        moments = read_moments(self.meant, convention or readings.fitting[0])
+        order = convention or readings.fitting[0]
+        if self.rules.options.date_format is None:
+            readings.require_century(self.column, order)
+        moments = read_moments(self.meant, order)
         spread = Moments(*(self.column.spread(part, np.nan) for part in moments))
         return replace(from_moments(spread, self.rules, convention), remarks=remarks)
 

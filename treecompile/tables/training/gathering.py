@@ -3,20 +3,19 @@
 from collections.abc import Collection, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
-from itertools import groupby
 
 import numpy as np
 import polars as pl
 
 from treecompile.ir import TreecompileError
 from treecompile.tables import limits
-from treecompile.tables.columns.cells import Cells, as_series, coded, is_text, joined
+from treecompile.tables.columns.cells import Cells, Coded, as_series, is_text
 from treecompile.tables.columns.numbers import three_places
 from treecompile.tables.options import TableOptions
 from treecompile.tables.table import Places, Table
 from treecompile.tables.training.inference import quick_numbers
 
-# Text with more values than this in a chunk is left as it is.
+# Text with more values than this is left as it is.
 _MOST_CODED_VALUES = 2_000
 
 
@@ -34,11 +33,11 @@ def gather(
 ) -> Gathered:
     """The `as_text` columns keep their spelling even if they hold plain numbers."""
     _require_room(table, table.rows, len(wanted), estimated=True)
-    growing = {at: _Column(table, at, at in as_text, options) for at in wanted}
+    growing = {at: _Column(at in as_text, options, table.separator) for at in wanted}
     places: list[Places] = []
     notes: list[str] = []
     rows = 0
-    for chunk in table.chunks(wanted):
+    for chunk in table.stream(wanted):
         if not rows and chunk.last:
             columns = {at: table.read(chunk, at, lambda cells: cells) for at in wanted}
             return Gathered(columns, chunk.places, chunk.notes)
@@ -48,8 +47,11 @@ def gather(
         places.append(np.arange(lines.start, lines.stop) if isinstance(lines, range) else lines)
         notes += chunk.notes
         for at, column in growing.items():
-            column.add(table.read(chunk, at, as_series))
-    table.guesses.clear()
+            cells = table.read(chunk, at, as_series)
+            if table.untyped and is_text(cells):
+                chunk.guess(at, cells, column.add_text(cells))
+            else:
+                column.plain.append(_narrowed(cells) if table.untyped else cells)
 
     # Where pieces disagree, a column is read again, to be judged on all its text.
     doubt = any(c.assumed for c in growing.values()) and any(
@@ -69,64 +71,60 @@ def gather(
 class _Column:
     """The pieces of one column, with text shrunk to plain numbers or to codes."""
 
-    table: Table
-    at: int
     as_text: bool
     options: TableOptions
+    separator: str | None
     # Typed, or read as numbers.
     plain: list[pl.Series] = field(default_factory=list)
     texts: list[pl.Series] = field(default_factory=list)
+    # The texts so far. New ones go last, so that the codes of earlier pieces stay true.
+    values: pl.Series = field(default_factory=lambda: pl.Series(dtype=pl.String))
     # Some piece was taken for fractions though it could be thousands.
     assumed: bool = False
 
-    def add(self, cells: pl.Series) -> None:
-        if not self.table.untyped or cells.dtype.is_numeric():
-            self.plain.append(cells)
-        elif not is_text(cells):
-            self.texts.append(cells)
+    def add_text(self, cells: pl.Series) -> pl.Series | None:
+        """Gives the cells as numbers if they can be nothing else."""
+        options, could_be_numbers = self.options, not (self.as_text or self.texts)
+        if could_be_numbers and (numbers := quick_numbers(cells, options)) is not None:
+            self.plain.append(_narrowed(numbers))
+            return None if options.missing else numbers
+        pointed = self.separator != ";" and not (options.missing or options.decimal == ",")
+        if could_be_numbers and pointed and (numbers := three_places(cells)) is not None:
+            self.plain.append(numbers)
+            self.assumed = True
         else:
-            guess = self.table.guesses.pop(self.at, None)
-            if self.as_text or not self._add_numbers(cells):
-                self._add_text(cells, guess)
+            self.texts.append(self._shrunk(cells))
+        return None
 
-    def _add_numbers(self, cells: pl.Series) -> bool:
-        options = self.options
-        if (numbers := quick_numbers(cells, options)) is not None:
-            if numbers.dtype.is_integer() and numbers.is_between(-(2**31), 2**31 - 1).all():
-                numbers = numbers.cast(pl.Int32)
-            if not options.missing and numbers.null_count() == cells.null_count():
-                self.table.guesses[self.at] = numbers.dtype
-        elif self.table.separator != ";" and not (options.missing or options.decimal == ","):
-            numbers = three_places(cells)
-            self.assumed |= numbers is not None
-        if numbers is not None:
-            self.add(numbers)
-        return numbers is not None
-
-    def _add_text(self, cells: pl.Series, guess: pl.DataType | None) -> None:
-        known = [guess.categories] if isinstance(guess, pl.Enum) else []
-        values = pl.concat([*known, cells.unique().drop_nulls()]).unique()
-        if len(values) > _MOST_CODED_VALUES:
-            self.texts.append(cells)
-        else:
-            self.table.guesses[self.at] = pl.Enum(values.sort())
-            self.add(cells.cast(self.table.guesses[self.at]))
+    def _shrunk(self, cells: pl.Series) -> pl.Series:
+        while len(self.values) <= _MOST_CODED_VALUES:
+            codes = cells.cast(pl.Enum(self.values), strict=False)
+            if codes.null_count() == cells.null_count():
+                return codes
+            new = cells.filter(codes.is_null()).drop_nulls().unique()
+            self.values = pl.concat([self.values, new])
+        return cells
 
     def hints_at_thousands(self) -> bool:
         if self.assumed and any(piece.dtype.is_integer() for piece in self.plain):
             return True
-        texts = (piece.unique().cast(pl.String) for piece in self.texts)
+        texts = (self.values, *filter(is_text, self.texts))
         return any(piece.str.contains("[0-9],[0-9]|[0-9][.][0-9]{3}").any() for piece in texts)
 
     def whole(self) -> Cells:
-        if self.texts and not any(map(is_text, self.texts)):
-            runs = groupby(self.texts, lambda piece: piece.dtype)
-            return joined([coded(pl.concat(run)) for _, run in runs])
+        if self.texts and len(self.values) <= _MOST_CODED_VALUES:
+            codes = pl.concat(piece.to_physical().cast(pl.Int16) for piece in self.texts)
+            return Coded(self.values, codes.fill_null(-1).to_numpy())
         pieces = self.plain or [piece.cast(pl.String) for piece in self.texts]
         if len({piece.dtype for piece in pieces}) > 1:
             wide = pl.Float64 if any(piece.dtype.is_float() for piece in pieces) else pl.Int64
             pieces = [piece.cast(wide) for piece in pieces]
         return pl.concat(pieces, rechunk=True)
+
+
+def _narrowed(numbers: pl.Series) -> pl.Series:
+    narrow = numbers.cast(pl.Int32, strict=False) if numbers.dtype == pl.Int64 else numbers
+    return narrow if narrow.null_count() == numbers.null_count() else numbers
 
 
 def _require_room(table: Table, rows: int, width: int, estimated: bool = False) -> None:

@@ -13,15 +13,8 @@ from treecompile.tables.columns.cells import (
     holds_long_integers,
     is_text,
 )
-from treecompile.tables.columns.dates import (
-    quick_moments,
-    read_moments,
-)
-from treecompile.tables.columns.numbers import (
-    meant_texts,
-    plain_numbers,
-    without_missing,
-)
+from treecompile.tables.columns.dates import quick_moments, read_moments
+from treecompile.tables.columns.numbers import meant_texts, plain_numbers, without_missing
 from treecompile.tables.options import TableOptions
 from treecompile.tables.training.distinct import Distinct
 from treecompile.tables.training.typed import Rules, Typed, from_moments, new_feature

@@ -13,7 +13,7 @@ from treecompile.tables.columns.notations import AmbiguousError
 from treecompile.tables.columns.numbers import INTEGER, meant_texts
 from treecompile.tables.dataset import MISSING
 from treecompile.tables.limits import MOST_CLASSES
-from treecompile.tables.training.distinct import IDENTIFIER_ROWS
+from treecompile.tables.training.identifiers import IDENTIFIER_ROWS
 from treecompile.tables.training.inference import infer
 from treecompile.tables.training.typed import Rules, Typed
 from treecompile.wording import counted

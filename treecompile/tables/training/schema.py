@@ -13,15 +13,13 @@ from treecompile.tables.columns.notations import DATES, NUMBERS, AmbiguousError
 from treecompile.tables.options import TableOptions
 from treecompile.tables.table import Table
 from treecompile.tables.training.gathering import Gathered
-from treecompile.tables.training.identifiers import are_integers, is_index_name, numbers_its_rows
+from treecompile.tables.training.identifiers import IdentifierError, refuse_identifier
 from treecompile.tables.training.inference import infer
 from treecompile.tables.training.roles import Roles
-from treecompile.tables.training.typed import IdentifierError, Rules, Typed
+from treecompile.tables.training.typed import Rules, Typed
 from treecompile.wording import listed, quoted
 
 _ROWS_WORTH_THREADS = 100_000
-_TEXT_IDENTIFIER = "Left out as an identifier: {}. --categorical keeps such a column."
-_NUMERIC_IDENTIFIER = "Left out as an identifier: {}. --numeric keeps such a column."
 
 
 def infer_features(
@@ -39,14 +37,14 @@ def infer_features(
         with table.blaming(rules.name, gathered.places):
             try:
                 typed = infer(gathered.columns[at], rules)
-            except IdentifierError:
-                return _TEXT_IDENTIFIER
+                if optional:
+                    refuse_identifier(table, at, typed.feature, typed.column)
+            except IdentifierError as error:
+                return error.sentence
             except AmbiguousError:
                 if others is not None:
                     raise
                 return None
-        if optional and (sentence := _identifier(table, at, typed)):
-            return sentence
         del gathered.columns[at]
         return _with_decimal(typed, ".") if at in gathered.pointed else typed
 
@@ -80,17 +78,6 @@ def _with_decimal(typed: Typed, decimal: str) -> Typed:
     if typed.feature.kind is not Kind.NUMBER:
         return typed
     return replace(typed, feature=structs.replace(typed.feature, decimal=decimal))
-
-
-def _identifier(table: Table, at: int, typed: Typed) -> str | None:
-    feature, column = typed.feature, typed.column
-    index = at == 0 and table.named and is_index_name(table.header[at])
-    if feature.kind is Kind.NUMBER:
-        if (index and are_integers(column)) or numbers_its_rows(feature.name, column, at == 0):
-            return _NUMERIC_IDENTIFIER
-    elif feature.kind is Kind.TEXT and index and len(feature.values) == len(column):
-        return _TEXT_IDENTIFIER
-    return None
 
 
 def sentences(remarks: Iterable[tuple[str, str]]) -> list[str]:

@@ -9,14 +9,8 @@ import numpy as np
 from treecompile.ir import Feature, Kind
 from treecompile.ir.features import category_text
 from treecompile.tables.columns.cells import CellError
-from treecompile.tables.columns.dates import (
-    DAY,
-    Moments,
-    in_calendar,
-)
-from treecompile.tables.columns.numbers import (
-    listed_numbers,
-)
+from treecompile.tables.columns.dates import DAY, Moments, in_calendar
+from treecompile.tables.columns.numbers import listed_numbers
 from treecompile.tables.dataset import Column
 from treecompile.tables.options import TableOptions
 from treecompile.wording import quoted
@@ -47,10 +41,6 @@ class Typed:
     def remark(self, sentence: str, detail: str = "") -> "Typed":
         item = quoted(self.feature.name) + detail
         return replace(self, remarks=(*self.remarks, (sentence, item)))
-
-
-class IdentifierError(Exception):
-    """The column is text that names its rows."""
 
 
 def new_feature(rules: Rules, kind: Kind, **fields: Any) -> Feature:

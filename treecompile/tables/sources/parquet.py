@@ -1,0 +1,66 @@
+"""Parquet, a batch at a time."""
+
+import io
+import json
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from functools import partial
+from typing import Any
+
+import polars as pl
+
+from treecompile.ir import TreecompileError
+from treecompile.tables.columns.cells import Cells
+from treecompile.tables.columns.conversion import from_polars
+from treecompile.tables.options import TableOptions
+from treecompile.tables.sources.content import Content
+from treecompile.tables.table import Chunk, Table, own_header
+
+BATCH_CELLS = 1 << 22
+_UNNAMED_INDEX = "^__(index_level_[0-9]+|null_dask_index)__$"
+
+
+def open_parquet(content: Content, options: TableOptions) -> Table:
+    reading = partial(polars_reading, f"{content.name} as Parquet")
+    with content.binary() as stream:
+        stored = content.stored if isinstance(stream, io.BufferedReader) else content.whole()
+    with reading():
+        scan = pl.scan_parquet(stored, glob=False, hive_partitioning=False)
+        scan = without_index(scan, pl.read_parquet_metadata(stored).get("pandas"))
+        names, rows = scan.collect_schema().names(), scan.select(pl.len()).collect().item()
+
+    def chunks(wanted: Sequence[int]) -> Iterator[Chunk]:
+        if not wanted or not rows:
+            yield Chunk(range(1, rows + 1), lambda at: pl.Series(dtype=pl.String))
+            return
+
+        def cells(frame: pl.DataFrame, at: int) -> Cells:
+            return from_polars(frame.get_column(names[at]))
+
+        chosen, start = sorted(set(wanted)), 1
+        size = max(BATCH_CELLS // len(chosen), 1)
+        with reading():
+            for frame in scan.select(pl.nth(chosen)).collect_batches(chunk_size=size):
+                places = range(start, start := start + frame.height)
+                yield Chunk(places, partial(cells, frame), last=start > rows)
+
+    return Table(content.name, own_header(content.name, names, options), chunks, rows)
+
+
+def without_index(frame: Any, pandas_metadata: str | bytes | None = None) -> Any:
+    """pandas stores its index last, where the label is looked for. One with a name goes first."""
+    index = []
+    with suppress(ValueError, LookupError, TypeError):
+        index = list(json.loads(pandas_metadata or "")["index_columns"])
+    frame = frame.select(pl.exclude(_UNNAMED_INDEX))
+    names = frame.collect_schema().names()
+    return frame.select(pl.nth(sorted(range(len(names)), key=lambda at: names[at] not in index)))
+
+
+@contextmanager
+def polars_reading(what: str) -> Iterator[None]:
+    try:
+        yield
+    except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError) as error:
+        reason = str(error).partition("\n")[0]
+        raise TreecompileError(f"Cannot read {what}: {reason}.") from error
