@@ -17,6 +17,7 @@ OTHERS = (
     "generated_spark",
     "scale",
     "stress",
+    "growth",
 )
 
 parser = argparse.ArgumentParser("python -m benchmarks", description=__doc__)
