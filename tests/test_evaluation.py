@@ -68,6 +68,8 @@ def test_what_cannot_be_measured_is_refused():
         treecompile.evaluate(treecompile.train(TRAINING))
     with pytest.raises(TreecompileError, match="--folds 11"):
         treecompile.evaluate(TRAINING, folds=11)
+    with pytest.raises(TreecompileError, match="One row"):
+        treecompile.evaluate(TRAINING[:1])
     with pytest.raises(TreecompileError, match="limit of 1,000"):
         treecompile.evaluate(TRAINING * 200, folds=2000)
     with pytest.raises(TreecompileError, match="not the model's classes"):

@@ -21,8 +21,9 @@ def quoted(text: object) -> str:
 
 
 def listed(items: Sequence[str]) -> str:
-    more = len(items) - _MOST_LISTED
-    return ", ".join(items[:_MOST_LISTED]) + (f" and {more:,} more" if more > 0 else "")
+    if (more := len(items) - _MOST_LISTED) <= 1:
+        return ", ".join(items)
+    return f"{', '.join(items[:_MOST_LISTED])} and {more:,} more"
 
 
 def either(items: Sequence[str]) -> str:

@@ -33,6 +33,8 @@ def test_the_curve_runs_from_the_baseline_to_the_whole_tree(run):
     first, *_, last = scores["curve"]
     assert first == {"leaves": 1, "accuracy": scores["baseline"]}
     assert last == {"leaves": scores["leaves"], "accuracy": scores["accuracy"]}
+    text = run("evaluate loans.csv --curve --folds 3").out
+    assert text.splitlines()[-1].startswith(f"this tree ({scores['leaves']})")
 
 
 def test_evaluate_refuses_what_it_cannot_measure(refuse, model):

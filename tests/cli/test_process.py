@@ -1,6 +1,7 @@
 """The program as a whole: help, failures and its surroundings."""
 
 import sys
+from functools import partial
 from pathlib import Path
 
 import pytest
@@ -89,6 +90,17 @@ def test_a_full_disk_is_one_message(spawn, model):
         process = spawn("show loans.json", stdout=full, text=True)
     (message,) = process.communicate()[1].splitlines()
     assert (process.returncode, message[:7]) == (2, "Error: ")
+
+
+@pytest.mark.parametrize("line", ["show loans.json", "compile loans.json"])
+def test_a_result_that_only_partly_fits_is_an_error(spawn, model, line):
+    resource = pytest.importorskip("resource", reason="needs POSIX limits")
+    limit = partial(resource.setrlimit, resource.RLIMIT_FSIZE, (100, 100))
+    env = {"PYTHONUNBUFFERED": "1", "PYTHONDONTWRITEBYTECODE": "1"}
+    with Path("result").open("wb") as result:
+        process = spawn(line, env, stdout=result, preexec_fn=limit, text=True)
+    assert "Error: Cannot use standard output" in process.communicate()[1]
+    assert process.returncode == 2
 
 
 def test_the_result_is_written_though_nobody_reads_the_notices(spawn, model):

@@ -5,6 +5,7 @@ from treecompile.cli.stopping import stopping_on_signals
 
 def main() -> None:
     with stopping_on_signals():
-        from treecompile.cli import app
+        from treecompile.cli import app, terminal
 
+        terminal.buffer_results()
         app.main()

@@ -54,9 +54,14 @@ def _tables(scores: Scores) -> Iterator[Table]:
     if rows := [(printable(name), _share(share), _bar(share)) for name, share in ranked if share]:
         yield _table(("Feature", "Importance on training rows", ""), rows)
     if scores.curve:
+        limits = [
+            *(str(point.leaves) for point in scores.curve[:-1]),
+            f"this tree ({scores.leaves})",
+        ]
+        cells = [(_share(point.accuracy), _bar(point.accuracy)) for point in scores.curve]
         yield _table(
             ("--max-leaves", "Accuracy", ""),
-            [(f"{leaves}", _share(accuracy), _bar(accuracy)) for leaves, accuracy in scores.curve],
+            [(limit, *row) for limit, row in zip(limits, cells, strict=True)],
         )
 
 

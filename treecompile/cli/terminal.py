@@ -1,5 +1,6 @@
-"""Standard error: notices, and progress for work that takes a while."""
+"""The standard streams: notices, and progress for work that takes a while."""
 
+import io
 import os
 import sys
 import threading
@@ -23,6 +24,12 @@ def tell(*lines: str) -> None:
 def abandon(stream: TextIO) -> None:
     """Python would otherwise try a failed flush again as it exits."""
     os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
+
+
+def buffer_results() -> None:
+    """Under PYTHONUNBUFFERED, a write that only partly fits a disk drops the rest in silence."""
+    if isinstance(getattr(sys.stdout, "buffer", None), io.FileIO):
+        sys.stdout = open(sys.stdout.fileno(), "w", encoding=sys.stdout.encoding, closefd=False)  # noqa: SIM115
 
 
 class Progress:

@@ -32,6 +32,8 @@ def evaluate_by_folds(
 ) -> Scores:
     """`tree` is the one that `trainer` grows on all its rows."""
     labels = trainer.nursery.table.labels
+    if len(labels) < 2:
+        raise TreecompileError("One row cannot be cross-validated. Give more, or --test TABLE.")
     folds = min(_DEFAULT_FOLDS, len(labels)) if folds is None else folds
     if not 2 <= folds <= len(labels):
         raise TreecompileError(
