@@ -63,6 +63,7 @@ class Sql(Target):
                     "Rename one."
                 )
         self.label_bits()
+        self._shares: dict[int, tuple[float, ...]] = {}
 
     def render(self) -> str:
         door, *shares = self.doors
@@ -79,7 +80,10 @@ class Sql(Target):
         return self.fill(expressions=expressions).replace(_LINE_BREAK, "\n")
 
     def _share(self, position: int, leaf: Leaf) -> str:
-        return self.dialect.double(self.tree.probabilities(leaf)[position])
+        # Each class's expression asks for every leaf in turn.
+        if id(leaf) not in self._shares:
+            self._shares[id(leaf)] = self.tree.probabilities(leaf)
+        return self.dialect.double(self._shares[id(leaf)][position])
 
     def _aliases(self) -> list[str | None]:
         """The name, and then the name with each label. Clashing ones are told apart by number."""
