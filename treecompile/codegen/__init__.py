@@ -1,25 +1,15 @@
 """From a tree to source code: passes, lowering, a target that spells it, and a template."""
 
+from importlib import import_module
 from pathlib import Path
 
 from treecompile.codegen.target import Options, Target
-from treecompile.codegen.targets.c import C
-from treecompile.codegen.targets.java import Java
-from treecompile.codegen.targets.javascript import JavaScript
-from treecompile.codegen.targets.python import Python
-from treecompile.codegen.targets.sql import Sql
-from treecompile.codegen.user_template import render_template
 from treecompile.ir import Tree, TreecompileError
 
-__all__ = ["LANGUAGES", "emit", "language_for"]
+__all__ = ["emit", "language_for", "target_for"]
 
-LANGUAGES: dict[str, type[Target]] = {
-    "python": Python,
-    "c": C,
-    "javascript": JavaScript,
-    "sql": Sql,
-    "java": Java,
-}
+# Each language's class, in the module of `targets` that has its name. A run imports few of them.
+LANGUAGES = {"python": "Python", "c": "C", "javascript": "JavaScript", "sql": "Sql", "java": "Java"}
 
 
 def emit(
@@ -36,6 +26,8 @@ def emit(
     """The tree as source code, in one of `LANGUAGES` or as a Jinja template lays it out."""
     options = Options("model" if name is None else name, proba, explain, dialect, package)
     if template is not None:
+        from treecompile.codegen.user_template import render_template
+
         _refuse_strays(options, (), "a template")
         return render_template(tree, options, Path(template))
     target = target_for(language)
@@ -46,22 +38,24 @@ def emit(
 def target_for(language: str) -> type[Target]:
     if language not in LANGUAGES:
         raise TreecompileError(f"No language is called {language!r}. Use {', '.join(LANGUAGES)}.")
-    return LANGUAGES[language]
+    module = import_module(f"treecompile.codegen.targets.{language}")
+    target: type[Target] = getattr(module, LANGUAGES[language])
+    return target
 
 
 def language_for(path: Path) -> str:
     """The language that a file's extension stands for."""
-    for language, target in LANGUAGES.items():
-        if path.suffix.lower() in target.suffixes:
+    for language in LANGUAGES:
+        if path.suffix.lower() in target_for(language).suffixes:
             return language
-    known = ", ".join(suffix for target in LANGUAGES.values() for suffix in target.suffixes)
+    known = ", ".join(suffix for name in LANGUAGES for suffix in target_for(name).suffixes)
     raise TreecompileError(
         f"Cannot tell the language of {path} from its extension. Use {known}, or give --language."
     )
 
 
 def _refuse_strays(options: Options, taken: tuple[str, ...], subject: str) -> None:
-    for language, target in LANGUAGES.items():
-        for option in target.extras:
-            if option not in taken and getattr(options, option) not in (None, False):
-                raise TreecompileError(f"--{option} applies only to {language}, not to {subject}.")
+    for option in ("explain", "dialect", "package"):
+        if option not in taken and getattr(options, option) not in (None, False):
+            owner = next(name for name in LANGUAGES if option in target_for(name).extras)
+            raise TreecompileError(f"--{option} applies only to {owner}, not to {subject}.")
