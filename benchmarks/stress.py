@@ -128,7 +128,7 @@ def trial(seed, rows, targets=tuple(TARGETS)):
     for target in targets:
         language, dialect = TARGETS[target]
         source = treecompile.emit(tree, language, dialect=dialect, proba=proba)
-        report = verify(tree, Path("model"), language=language, rows=values, source=source)
+        report = verify(tree, Path("m"), language=language, rows=values, source=source, fresh=True)
         faults[target] = None if report.ok else str(report)
     return tree.leaf_count, faults
 

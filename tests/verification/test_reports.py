@@ -1,3 +1,4 @@
+import os
 import subprocess
 import sys
 
@@ -72,6 +73,19 @@ def test_an_absent_toolchain_says_what_to_install(target, advice, monkeypatch, t
     monkeypatch.setitem(sys.modules, "duckdb", None)
     with pytest.raises(ToolchainMissing, match=advice):
         verify(TREE, tmp_path / "m", language=language_of(target), source=source_for(TREE, target))
+
+
+@pytest.mark.skipif(os.name != "posix", reason="the stand-in is a shell script")
+@pytest.mark.parametrize("target", ["c", "java", "javascript"])
+def test_a_toolchain_that_only_offers_to_install_itself_is_absent(target, monkeypatch, tmp_path):
+    for program in ("gcc", "javac", "java", "node"):
+        (tmp_path / program).write_text("#!/bin/sh\necho Install me first. >&2; exit 1\n")
+        (tmp_path / program).chmod(0o755)
+    monkeypatch.setenv("PATH", str(tmp_path))
+    for variable in ("CC", "JAVA_HOME"):
+        monkeypatch.delenv(variable, raising=False)
+    with pytest.raises(ToolchainMissing, match="Install me first"):
+        verify(TREE, tmp_path / "m", language=target, source=source_for(TREE, target))
 
 
 def test_an_unknown_extension_or_absent_file_is_bad_input(tmp_path):

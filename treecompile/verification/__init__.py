@@ -5,9 +5,10 @@ from importlib import import_module
 from pathlib import Path
 
 from treecompile.codegen import language_for, target_for
+from treecompile.codegen.target import Target
 from treecompile.files import read_whole
 from treecompile.interpreter import Value
-from treecompile.ir import Tree
+from treecompile.ir import Feature, Kind, Leaf, Threshold, Tree
 from treecompile.verification.additions import probes_for_additions
 from treecompile.verification.cases import Probe
 from treecompile.verification.probes import probes_for
@@ -34,22 +35,37 @@ def verify(
     path = Path(path)
     language = language or language_for(path)
     target = target_for(language)
-    module = import_module(f"treecompile.verification.runners.{language}")
+    runner_for: type[Runner] = import_module(f"treecompile.verification.runners.{language}").RUNNER
     try:
         text = read_whole(path).decode("utf-8-sig") if source is None else source
+        runner = runner_for(tree, text, path)
     except UnicodeDecodeError:
         return Report(language, 0, 0, failure=f"{path} is not UTF-8 text.")
+    except Broken as error:
+        return Report(language, 0, 0, failure=str(error))
     real = [Probe({f: v for f, v in enumerate(row) if v is not None}) for row in rows]
-    probes: list[Probe] = []
-    name = language
+    probes = probes_for(tree, proba=runner.options.proba)
+    if not fresh:
+        probes += probes_for_additions(tree, text, target(tree, runner.options).render(), probes)
     try:
-        runner: Runner = module.RUNNER(tree, text, path)
-        name = runner.name
-        probes = probes_for(tree, proba=runner.options.proba)
-        if not fresh:
-            generated = target(tree, runner.options).render()
-            probes += probes_for_additions(tree, text, generated, probes)
         mismatches = compare(tree, runner.run(probes + real))
     except Broken as error:
-        return Report(name, len(probes), len(real), failure=str(error))
-    return Report(name, len(probes), len(real), mismatches)
+        _require_working(runner, target)
+        return Report(runner.name, len(probes), len(real), failure=str(error))
+    return Report(runner.name, len(probes), len(real), mismatches)
+
+
+def _require_working(runner: Runner, target: type[Target]) -> None:
+    """The file is not to blame if the toolchain cannot run the simplest tree either.
+
+    macOS has a `gcc` and a `javac` that only offer to install one, and `CC` may be for a board.
+    """
+    nodes = (Threshold(0, 0.0, (1, 2), 0), Leaf((1, 0)), Leaf((0, 1)))
+    tree = Tree((Feature("x", Kind.NUMBER),), (0, 1), nodes)
+    trial = type(runner)(tree, target(tree, runner.options).render(), Path("model"))
+    try:
+        list(trial.run([Probe({})]))
+    except Broken as error:
+        raise ToolchainMissing(
+            f"{runner.name} cannot run even the simplest tree here. Install or repair it: {error}"
+        ) from error

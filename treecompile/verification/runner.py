@@ -62,9 +62,10 @@ class Runner(ABC):
         """Every function's answers to the probes, from one process."""
 
 
-def find_program(names: Iterable[str], advice: str) -> str:
+def find_program(names: Iterable[str], advice: str, folder: Path | None = None) -> str:
+    """The first that is installed, in `folder` or on the PATH."""
     for name in names:
-        if found := shutil.which(name):
+        if found := (folder and shutil.which(name, path=folder)) or shutil.which(name):
             return found
     raise ToolchainMissing(advice)
 

@@ -43,11 +43,8 @@ class JavaRunner(Runner):
         proba = re.search(r"^ *public static \S+ Double> classifyProba\(", source, re.MULTILINE)
         self.options = Options(self._class, bool(proba), package=package[1] if package else None)
         advice = "Running Java needs a JDK, version 8 or later: install one, or set JAVA_HOME."
-        home = [Path(os.environ["JAVA_HOME"], "bin")] if os.environ.get("JAVA_HOME") else []
-        self._javac, self._java = (
-            find_program([*(str(folder / tool) for folder in home), tool], advice)
-            for tool in ("javac", "java")
-        )
+        folder = Path(home, "bin") if (home := os.environ.get("JAVA_HOME")) else None
+        self._javac, self._java = (find_program([t], advice, folder) for t in ("javac", "java"))
 
     def run(self, probes: Sequence[Probe]) -> Iterator[Outcome]:
         asked = cases(self.tree, probes, _forms)

@@ -47,8 +47,9 @@ class NodeRunner(Runner):
             ],
         }
         harness = environment().get_template("javascript/harness.mjs.jinja").render()
-        with scratch_folder({"model.mjs": self.source, "harness.mjs": harness}) as folder:
-            printed = execute([self._node, "harness.mjs"], folder, json.dumps(feed))
+        files = {"model.mjs": self.source, "harness.mjs": harness, "errands.json": json.dumps(feed)}
+        with scratch_folder(files) as folder:
+            printed = execute([self._node, "harness.mjs"], folder)
         features, classes, answers = json.loads(last_lines(printed, 1)[0])
         check_constants(tree, tuple(features), tuple(map(self._decoded, classes)))
         for errand, given in zip(asked, answers, strict=True):
