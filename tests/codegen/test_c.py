@@ -1,8 +1,11 @@
+import platform
+
 import pytest
 
 from tests.codegen import samples
 from tests.codegen.toolchains import run, write
 from treecompile.codegen import emit
+from treecompile.verification import ToolchainMissing, verify
 
 STRICT = ["-Wall", "-Wextra", "-Wpedantic", "-Werror"]
 MAIN = """
@@ -66,6 +69,36 @@ def test_several_models_link_into_one_program_without_a_warning(compiler, folder
 def test_it_links_for_a_cortex_m_with_no_c_library(folder):
     board = ["-mcpu=cortex-m0", "-mthumb", "-ffreestanding", "-nostdlib", "-Wl,-e,elsewhere"]
     run("arm-none-eabi-gcc", "-std=c99", *STRICT, *board, "-Os", "other.c", "-lgcc", folder=folder)
+
+
+@pytest.mark.parametrize(
+    ("flags", "way_out"),
+    [("-O2 -ffast-math", "-fno-finite-math-only"), ("-mfpmath=387 -std=c99", "-std=gnu99")],
+)
+def test_flags_that_would_change_an_answer_stop_the_build(flags, way_out, monkeypatch):
+    if "387" in flags and platform.machine() not in ("x86_64", "AMD64"):
+        pytest.skip("only x86 has an x87")
+    tree = samples.build([samples.number("x")], samples.cut(0, 0.1, samples.NO, samples.YES))
+    run("gcc", "--version", folder=".")
+    monkeypatch.setenv("CC", f"gcc {flags}")
+    with pytest.raises(ToolchainMissing, match=way_out):
+        verify(tree, "model.h", source=emit(tree, "c"))
+    monkeypatch.setenv("CC", f"gcc {flags} {way_out}")
+    assert verify(tree, "model.h", source=emit(tree, "c")).ok
+
+
+def test_blocks_nest_no_deeper_than_c99_promises():
+    levels, deepest = [], 0
+    for line in map(str.strip, emit(samples.chain(600), "c").splitlines()):
+        # A statement and its braces are a block each, and `else if` stays inside its `if`.
+        if line.startswith("} else if"):
+            levels[-1] += 2
+        elif line.endswith("{") and not line.startswith("}"):
+            levels.append(2)
+        elif line.startswith("}") and not line.endswith("{"):
+            levels.pop()
+        deepest = max(deepest, sum(levels))
+    assert 20 < deepest <= 100
 
 
 def test_members_say_what_they_stand_for():

@@ -1,12 +1,17 @@
 """The same trees, built and run in every language."""
 
+import math
+
 import pytest
 from hypothesis import given, settings
 
 from tests.codegen import samples
 from tests.codegen.toolchains import DIALECTS, check, every_target, source_for
 from tests.strategies import AWKWARD, trees
+from treecompile.codegen.vocabulary import Vocabulary
+from treecompile.interpreter import interpret
 from treecompile.ir import TreecompileError
+from treecompile.verification.cases import static_forms
 
 # As many generated trees as each toolchain's start-up time allows.
 EXAMPLES = {"python": 150, "sqlite": 100, "c": 20, "javascript": 15, "duckdb": 15, "postgres": 8}
@@ -37,6 +42,32 @@ def test_hostile_names_values_and_labels(target):
 )
 def test_labels_keep_their_type(target, classes):
     check(samples.with_labels(classes), target, extras=True)
+
+
+@every_target
+def test_infinities_can_be_declared_missing(target):
+    root = samples.presence(0, samples.cut(0, 1, samples.NO, samples.YES), samples.ASK)
+    tree = samples.build([samples.number("x", missing=("inf", "-inf"))], root)
+    assert interpret(tree, [math.inf]) == "ask"
+    # A missing value is tried in each of its forms.
+    assert static_forms(Vocabulary(tree.schema[0]), None)[1:] == [-math.inf, math.inf]
+    check(tree, target)
+
+
+@every_target
+def test_categories_that_are_very_large_or_small_numbers(target):
+    values = ["1e-07", "-2.5e-05", "1152921504606846976", "10000000000000000000000", "2.5"]
+    root = samples.match(0, [(values, samples.YES), ([], samples.NO)])
+    check(samples.build([samples.text("c", values)], root), target)
+
+
+@pytest.mark.parametrize(
+    ("target", "columns", "leaves"),
+    [("java", 9_001, 2), ("javascript", 60_001, 2), ("sqlite", 2_100, 9_000)],
+)
+def test_more_columns_than_the_language_holds_are_refused(target, columns, leaves):
+    with pytest.raises(TreecompileError, match=r"takes up to [\d,]+ columns"):
+        source_for(samples.bushy(leaves * 2, columns), target)
 
 
 @every_target

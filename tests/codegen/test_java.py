@@ -1,7 +1,7 @@
 import pytest
 
 from tests.codegen import samples
-from tests.codegen.toolchains import report_on, run, write
+from tests.codegen.toolchains import check, report_on, run, write
 from treecompile.codegen import emit
 from treecompile.ir import TreecompileError
 from treecompile.verification import verify
@@ -57,6 +57,16 @@ def test_the_wrong_encoding_is_an_error_and_not_a_wrong_answer(tmp_path):
     ]
     run("javac", "-encoding", "Cp1252", "-d", ".", *files, folder=tmp_path)
     assert run("java", "-cp", ".", "Main", folder=tmp_path).endswith("with -encoding UTF-8.")
+
+
+def test_the_widest_model_and_the_longest_text_compile():
+    values = ["\U0001f600" * 10_000]
+    schema = [samples.text("c", values), *(samples.number(f"x{n}") for n in range(8_999))]
+    check(
+        samples.build(schema, samples.match(0, [(values, samples.NO), ([], samples.YES)])), "java"
+    )
+    with pytest.raises(TreecompileError, match="up to 10,000 characters"):
+        emit(samples.with_labels(("a", "b" * 10_001)), "java")
 
 
 def test_verify_finds_the_name_and_package():

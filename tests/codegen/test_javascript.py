@@ -39,6 +39,13 @@ def test_a_date_object_is_an_instant_and_an_absent_column_is_an_error(tmp_path):
     assert answers == ["no", "yes", 'The row has no column "utc".']
 
 
+def test_a_column_is_not_taken_from_the_objects_prototype(tmp_path):
+    root = samples.match(0, [(["Ferrari"], samples.YES), ([], samples.NO)])
+    tree = samples.build([samples.text("constructor", ["Ferrari"])], root)
+    script = "try { model.classifyRow({}); } catch (e) { console.log(JSON.stringify(e.message)); }"
+    assert node(tmp_path, tree, script) == 'The row has no column "constructor".'
+
+
 def test_it_satisfies_typescript(tmp_path):
     trees = [samples.everything(), samples.hostile(), samples.constant(), samples.chain(600)]
     trees += [samples.with_labels(c) for c in ((False, True), (0, 2**60), (-0.5, 1.0))]

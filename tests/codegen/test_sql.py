@@ -14,7 +14,7 @@ from tests.codegen.samples import ASK, NO, YES, build, cut, match, number, prese
 from tests.codegen.toolchains import DIALECTS, check, report_on, run, source_for, write
 from treecompile.codegen.targets.dialects import DIALECTS as DESCRIPTIONS
 from treecompile.interpreter import interpret
-from treecompile.ir import TreecompileError
+from treecompile.ir import Feature, Kind, TreecompileError
 from treecompile.verification.engines import ENGINES, Table
 
 TREES = {
@@ -36,6 +36,8 @@ TYPED = [
     ("truth", "TRUE", True),
     ("truth", "FALSE", False),
     ("truth", "1", True),
+    ("truth", "CAST(1 AS {double})", True),
+    ("truth", "CAST(0 AS {double})", False),
     ("truth", "CAST(NULL AS BOOLEAN)", None),
     ("code", "4", 4),
     ("code", "CAST(4 AS {double})", 4),
@@ -46,6 +48,11 @@ TYPED = [
     ("timestamp", "TIMESTAMP '2024-03-01 12:00:01'", "2024-03-01T12:00:01"),
     ("utc", "CAST('2024-03-01 13:59:59+02:00' AS {instant})", "2024-03-01T11:59:59"),
     ("utc", "CAST('2024-03-01 07:00:00-05:00' AS {instant})", "2024-03-01T12:00:00"),
+    # The session is not in UTC.
+    ("utc", "CAST('2024-03-01 11:59:59' AS {local})", "2024-03-01T11:59:59"),
+    ("utc", "CAST('2024-03-01 12:00:00' AS {local})", "2024-03-01T12:00:00"),
+    ("utc", "'2024-03-01T12:00:00'", "2024-03-01T12:00:00"),
+    ("utc", "'2024-03-01T13:59:59+02:00'", "2024-03-01T11:59:59"),
 ]
 
 
@@ -55,6 +62,7 @@ def test_typed_columns(dialect):
     types = {"single": "REAL", "double": "DOUBLE PRECISION", "instant": "TIMESTAMPTZ"}
     if dialect == "spark":
         types = {"single": "FLOAT", "double": "DOUBLE", "instant": "TIMESTAMP"}
+    types["local"] = "TIMESTAMP_NTZ" if dialect == "spark" else "TIMESTAMP"
     quoted = DESCRIPTIONS[dialect].identifier
     queries = [
         f"(SELECT {source_for(TREES[column], dialect)} "
@@ -125,6 +133,18 @@ def test_columns_that_an_engine_cannot_tell_apart_are_refused():
     with pytest.raises(TreecompileError, match="cannot tell the columns 'A' and 'a' apart"):
         source_for(tree, "duckdb")
     check(tree, "postgres")
+
+
+def test_sqlite_takes_a_time_without_seconds():
+    tree = build([Feature("at", Kind.TIMESTAMP)], cut(0, 1_709_294_399, NO, YES))
+    query = f"SELECT {source_for(tree, 'sqlite')} FROM (SELECT ? AS at)"
+    with closing(sqlite3.connect(":memory:")) as database:
+        for cell, label in (("2024-03-01 12:00", "yes"), ("2024-03-01 11:59", "no")):
+            assert database.execute(query, [cell]).fetchone() == (label,)
+
+
+def test_a_column_may_be_called_rowid():
+    check(build([number("rowid")], cut(0, 1, NO, YES)), "sqlite")
 
 
 def test_a_tree_too_large_for_spark_is_refused():

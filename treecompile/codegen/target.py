@@ -70,8 +70,16 @@ class Target(ABC):
     extras: ClassVar[tuple[str, ...]] = ()
     # About how many tests and answers one function may hold.
     part_size: ClassVar[float] = math.inf
+    most_features: ClassVar[float] = math.inf
+    # No cut is infinite, but a number that is declared missing may be.
+    infinity: str
 
     def __init__(self, tree: Tree, options: Options) -> None:
+        if len(tree.schema) > self.most_features:
+            raise TreecompileError(
+                f"{type(self).__name__} takes up to {self.most_features:,} columns, and the model "
+                f"has {len(tree.schema):,}. Train on fewer with --features or --ignore."
+            )
         self.tree = tree
         self.options = options
         self.vocabularies = [Vocabulary(feature) for feature in tree.schema]
@@ -132,7 +140,9 @@ class Target(ABC):
         return list(map(self.literal, self.vocabularies[feature].sentinels))
 
     def literal(self, value: float | str) -> str:
-        return self.string(value) if isinstance(value, str) else self.number(value)
+        if isinstance(value, str):
+            return self.string(value)
+        return "-" * (value < 0) + self.infinity if math.isinf(value) else self.number(value)
 
     def number(self, value: float) -> str:
         return literals.number(value)

@@ -103,4 +103,5 @@ def _test(test: Test, vocabulary: Vocabulary) -> Context:
 
 def _literal(value: Label) -> str:
     """As JSON writes it, which most languages also read."""
-    return json.dumps(value, ensure_ascii=False)
+    text = json.dumps(value, ensure_ascii=False)
+    return text if isinstance(value, str) else text.replace("Infinity", "1e999")

@@ -37,8 +37,8 @@ class Vocabulary:
         for text in self.feature.missing:
             with suppress(ValueError):
                 numbers.add(float(text))
-        finite = sorted(filter(math.isfinite, numbers))
-        return [number for number in finite if read_value(self.feature, number) is None]
+        ordered = sorted(number for number in numbers if not math.isnan(number))
+        return [number for number in ordered if read_value(self.feature, number) is None]
 
     def as_doubles(self, value: str | None) -> list[str]:
         """How a column of doubles prints a code, or NaN, where all the categories are numbers."""
@@ -48,9 +48,9 @@ class Vocabulary:
         return [text for text in texts if text not in self._spellings]
 
     def as_words(self, truth: str) -> list[str]:
-        """How a column of booleans or integers prints a truth value, unless that means missing."""
+        """How a column of booleans or numbers prints a truth value, unless that means missing."""
         digit = "1" if truth == "true" else "0"
-        return [truth] if digit in self.feature.missing else [truth, digit]
+        return [truth] if digit in self.feature.missing else [truth, digit, f"{digit}.0"]
 
     @cached_property
     def _coded(self) -> bool:

@@ -14,22 +14,24 @@ from treecompile.codegen.targets.records import Records
 from treecompile.ir import Kind, Label, Tree, TreecompileError
 
 _MOST_SPELT_OUT = 6
+# Each `else if` nests. C99 promises 127 levels and counts it as two; MSVC stops at about 100.
+_MOST_CHAINED = 30
 # Letters that Annex D of C99 allows in identifiers, from the most used scripts.
 _LETTER = re.compile("[À-ÖØ-öø-ǵΆΈ-ΊΑ-ΡΣ-ώЁ-ЌЎ-яё-ќא-תء-غف-يก-ฮぁ-んァ-ヶー一-龥가-힣]").fullmatch
 _KEYWORDS = names.reserve("""
     alignas alignof and and_eq asm auto bitand bitor bool break case catch char char16_t char32_t
     char8_t class co_await co_return co_yield compl concept const const_cast consteval constexpr
-    constinit continue decltype default delete do double dynamic_cast else enum explicit export
-    extern false float for friend goto if inline int long mutable namespace new noexcept not not_eq
-    nullptr operator or or_eq private protected public register reinterpret_cast requires restrict
-    return short signed sizeof static static_assert static_cast struct switch template this
-    thread_local throw true try typedef typeid typename typeof typeof_unqual union unsigned using
-    virtual void volatile wchar_t while xor xor_eq
+    constinit continue contract_assert decltype default delete do double dynamic_cast else enum
+    explicit export extern false float for friend goto if inline int long mutable namespace new
+    noexcept not not_eq nullptr operator or or_eq private protected public register reinterpret_cast
+    requires restrict return short signed sizeof static static_assert static_cast struct switch
+    template this thread_local throw true try typedef typeid typename typeof typeof_unqual union
+    unsigned using virtual void volatile wchar_t while xor xor_eq
 """)
 # Compilers and common headers define these as macros.
 _MACROS = names.reserve("""
-    complex errno far i386 imaginary interface linux near noreturn small stderr stdin stdout
-    sun unix
+    cdecl complex errno far hyper i386 imaginary interface linux near noreturn pascal small stderr
+    stdin stdout sun unix
 """)
 _OWN = names.reserve("""
     class class_name classify classify_proba compare features features_missing find is_blank is_nan
@@ -54,6 +56,7 @@ class C(Records):
     layout = Layout("    ", trailing_comma=False)
     # Optimisers take more than linear time over one long function.
     part_size = 1_000
+    infinity = "(1e300 * 1e300)"
     access = "row->"
 
     def __init__(self, tree: Tree, options: Options) -> None:
@@ -151,7 +154,19 @@ class C(Records):
         )
 
     def lines(self, door: Door, part: int) -> Iterator[Line]:
+        # For each open chain, how many `else if` it has had.
+        chains: list[int] = []
         for kind, indent, text, comment in super().lines(door, part):
+            if kind == "if":
+                chains.append(0)
+            elif kind == "end":
+                chains.pop()
+            elif kind == "elif" and sum(chains) < _MOST_CHAINED:
+                chains[-1] += 1
+            elif kind == "elif":
+                # Every branch returns, so a chain can start afresh.
+                yield "end", indent, "", ""
+                kind, chains[-1] = "if", 0
             if text.startswith("static const double p[]"):
                 yield "do", indent, text, ""
                 text = "p"

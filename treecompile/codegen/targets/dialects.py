@@ -21,22 +21,26 @@ class Dialect(NamedTuple):
     # A literal to compare a double with, and one that is a double.
     cut: Callable[[float], str]
     double: Callable[[float], str]
-    # Patterns that read a column as text, a double, a date, a timestamp, or an instant.
+    # Patterns that read a column as text, a double, a date or a timestamp.
     text: str = "{}"
     number: str = "{}"
     date: str = "{}"
     timestamp: str = "{}"
-    instant: str = "{}"
+    # The lines that read an instant, which is in UTC unless it says otherwise.
+    instant: tuple[str, ...] = ()
+    infinity: str = "'Infinity'::float8"
     # A pattern that turns NaN, which these engines rank above every number, into NULL.
     without_nan: str = "NULLIF({}, 'NaN')"
     # Columns are read once, in a subquery, because they may hold values of any type.
     reads_first: bool = False
-    # How many answers one file may hold.
+    # How many answers one file may hold, and how many columns it may test.
     most_leaves: float = math.inf
+    most_columns: float = math.inf
+    # What no name may hold.
+    forbidden: tuple[str, ...] = ("\0",)
 
     def identifier(self, name: str) -> str:
-        # Spark would replace ${x} with a variable's value, even between quotes.
-        if not name or "\0" in name or (self.title == "Spark" and "${" in name):
+        if not name or any(text in name for text in self.forbidden):
             raise TreecompileError(f"{self.title} cannot have a column called {name!r}. Rename it.")
         return self.quote + name.replace(self.quote, self.quote * 2) + self.quote
 
@@ -110,7 +114,9 @@ DIALECTS = {
         _sqlite_cut,
         _sqlite_double,
         without_nan="{}",
+        infinity="9e999",
         reads_first=True,
+        most_columns=1_999,
     ),
     "postgres": Dialect(
         "PostgreSQL",
@@ -123,7 +129,11 @@ DIALECTS = {
         number="{}::float8",
         date="{}::date",
         timestamp="{}::timestamp",
-        instant="{}::timestamptz",
+        instant=(
+            "WHEN {text} ~ '.{{11}}.*[-+A-Z].*' THEN {text}::timestamptz",
+            "ELSE timezone('UTC', {text}::timestamp)",
+        ),
+        most_columns=1_600,
     ),
     "spark": Dialect(
         "Spark",
@@ -136,10 +146,18 @@ DIALECTS = {
         number="double({})",
         date="date({})",
         timestamp="CAST({} AS TIMESTAMP_NTZ)",
-        instant="timestamp({})",
+        # Spark prints an instant without its offset, so it must not pass through text.
+        instant=(
+            "WHEN typeof({column}) = 'timestamp' THEN timestamp({column})",
+            "WHEN {text} RLIKE '.{{11}}[-+A-Z]' THEN timestamp({text})",
+            "ELSE timestamp(CAST({text} AS TIMESTAMP_NTZ) || 'Z')",
+        ),
+        infinity="double('Infinity')",
         without_nan="nanvl({}, NULL)",
         # Spark compiles an expression to Java, and 20,000 leaves exhaust its default memory.
         most_leaves=5_000,
+        # Spark would replace ${x} with a variable's value, even between quotes.
+        forbidden=("\0", "${"),
     ),
 }
 DIALECTS["duckdb"] = DIALECTS["postgres"]._replace(
@@ -148,4 +166,5 @@ DIALECTS["duckdb"] = DIALECTS["postgres"]._replace(
     string=_spliced("chr"),
     cut=_duckdb_cut,
     double=_duckdb_double,
+    most_columns=math.inf,
 )

@@ -16,6 +16,8 @@ from treecompile.ir import Kind, Label, Tree, TreecompileError
 _MOST_SPELT_OUT = 3
 # The static initialiser holds every named set, and no method may pass 64 KB.
 _MOST_SET_LINES = 3_000
+# A literal holds 65,535 bytes, and a character takes up to six.
+_MOST_CHARACTERS = 10_000
 _KEYWORDS = names.reserve("""
     _ abstract assert boolean break byte case catch char class const continue default do double else
     enum extends false final finally float for goto if implements import instanceof int interface
@@ -36,6 +38,9 @@ class Java(Records):
     extras = ("package",)
     # HotSpot does not compile a method of more than 8,000 bytes.
     part_size = 400
+    # The constructor spends 7 bytes on each field that starts as NaN.
+    most_features = 9_000
+    infinity = "Double.POSITIVE_INFINITY"
     access = "row."
 
     def __init__(self, tree: Tree, options: Options) -> None:
@@ -79,6 +84,11 @@ class Java(Records):
         return super().label(label) + ("L" if self.label_type == "long" else "")
 
     def string(self, text: str) -> str:
+        if len(text) > _MOST_CHARACTERS:
+            raise TreecompileError(
+                f"Java text holds up to {_MOST_CHARACTERS:,} characters, and the value that starts "
+                f"{text[:40]!r} has more. Shorten it, or leave its column out with --ignore."
+            )
         # A doubled backslash keeps a `u` after it from starting a Unicode escape.
         return literals.quoted(text, literals.utf16_escape)
 

@@ -11,6 +11,7 @@ from treecompile.codegen.layout import Layout
 from treecompile.codegen.statements import Among, Compare
 from treecompile.codegen.target import Door
 from treecompile.codegen.targets.scripting import Scripting
+from treecompile.codegen.vocabulary import as_number
 from treecompile.ir import Kind, Label
 
 _MOST_SPELT_OUT = 4
@@ -25,6 +26,9 @@ class JavaScript(Scripting):
     layout = Layout("  ", trailing_comma=True)
     # V8 does not optimise a function of more than 60 KB of bytecode.
     part_size = 1_000
+    # V8 allows a function 65,534 parameters, and a call needs room for them on the stack.
+    most_features = 60_000
+    infinity = "Infinity"
     style = names.camel
     reserved = names.reserve("""
         arguments await break case catch class const continue debugger default delete do else enum
@@ -51,6 +55,12 @@ class JavaScript(Scripting):
         if kind is Kind.TEXT and self.takes_numbers(feature):
             return "string | number"
         return {Kind.NUMBER: "number", Kind.TRUTH: "boolean | string"}.get(kind, "string")
+
+    @cached_property
+    def has_odd_numbers(self) -> bool:
+        """Whether some category is a number that JavaScript would print otherwise."""
+        numbers = (as_number(v) for f in self.foldable for v in self.tree.schema[f].values)
+        return any(number and not 1e-4 <= abs(number) < 2**53 for number in numbers)
 
     def function(self, door: Door, part: int) -> str:
         return f"{_FUNCTIONS[door.purpose]}${part}" if part else _FUNCTIONS[door.purpose]

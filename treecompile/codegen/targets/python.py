@@ -39,6 +39,7 @@ class Python(Scripting):
     extras = ("explain",)
     # MicroPython cannot jump over more than 16 KB of bytecode.
     part_size = 600
+    infinity = 'float("inf")'
     both, either = "and", "or"
     style = names.snake
     reserved = frozenset(

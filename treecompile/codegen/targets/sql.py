@@ -51,6 +51,12 @@ class Sql(Target):
             )
             raise TreecompileError(f"{given}. Give --dialect {'|'.join(DIALECTS)}.")
         self.dialect = DIALECTS[options.dialect]
+        self.infinity = self.dialect.infinity
+        if len(self.tested) > self.dialect.most_columns:
+            raise TreecompileError(
+                f"{self.dialect.title} takes up to {self.dialect.most_columns:,} columns, and the "
+                f"tree tests {len(self.tested):,}. Make it smaller with --max-leaves."
+            )
         self.columns = {
             feature: self.dialect.identifier(tree.schema[feature].name).replace("\n", _LINE_BREAK)
             for feature in self.tested
@@ -175,15 +181,12 @@ class Sql(Target):
             return f"lower(trim({text}))" if kind is Kind.TRUTH else f"trim({text})"
         if kind is Kind.NUMBER:
             return _without(dialect.number.format(column), self.sentinels(feature))
-        if self._is_instant(feature) and dialect.title == "Spark":
-            # Spark prints an instant without its offset, so it must not pass through text.
-            return dialect.instant.format(
-                f"CASE WHEN {text} NOT IN ({self.blanks(feature)}) THEN {column} END"
-            )
+        if self._is_instant(feature):
+            arms = [arm.format(column=column, text=text) for arm in dialect.instant]
+            lines = ["CASE", f"WHEN {text} IN ({self.blanks(feature)}) THEN NULL", *arms]
+            return self.layout.indented("\n".join(lines), 2) + f"\n{self.layout.step}END"
         text = _without(text, ["''", *self.sentinels(feature)])
-        if kind is Kind.DATE:
-            return dialect.date.format(text)
-        return (dialect.instant if self._is_instant(feature) else dialect.timestamp).format(text)
+        return (dialect.date if kind is Kind.DATE else dialect.timestamp).format(text)
 
     def blanks(self, feature: int) -> str:
         return ", ".join(self.strings(self.vocabularies[feature].blanks))

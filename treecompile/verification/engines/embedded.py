@@ -8,7 +8,7 @@ from contextlib import closing
 from importlib import import_module
 from typing import Any
 
-from treecompile.verification.engines.table import ORDER, Table
+from treecompile.verification.engines.table import ORDER, TIME_ZONE, Table
 from treecompile.verification.runner import Broken, ToolchainMissing, excerpt
 
 
@@ -42,6 +42,7 @@ class DuckDb:
         maps = """SELECT unnest(from_json(?, '["MAP(VARCHAR, VARCHAR)"]')) AS cells"""
         try:
             with self._duckdb.connect(config={"enable_external_access": False}) as database:
+                database.execute(f"SET TimeZone = '{TIME_ZONE}'")
                 database.execute(
                     f"CREATE TABLE t AS SELECT {fields} FROM ({maps})", [table.as_json()]
                 )
@@ -91,6 +92,7 @@ def local_spark(sql: Any) -> Any:
         "spark.log.level": "OFF",
         "spark.ui.enabled": "false",
         "spark.ui.showConsoleProgress": "false",
+        "spark.sql.session.timeZone": TIME_ZONE,
         "spark.sql.warehouse.dir": tempfile.gettempdir(),
     }
     try:

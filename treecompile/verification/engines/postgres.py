@@ -12,7 +12,7 @@ from decimal import Decimal
 from pathlib import Path
 
 from treecompile.codegen.targets.dialects import DIALECTS
-from treecompile.verification.engines.table import ORDER, Table
+from treecompile.verification.engines.table import ORDER, TIME_ZONE, Table
 from treecompile.verification.runner import (
     Broken,
     ToolchainMissing,
@@ -51,7 +51,8 @@ class Postgres:
             f"SELECT 'answers=' || encode(convert_to(json_agg(a ORDER BY {ORDER})::text, 'UTF8'), "
             f"'hex') FROM ({answers}) AS a"
         )
-        script = f"SET client_encoding = 'UTF8'; SET jit = off; BEGIN READ ONLY; {query};\n\n"
+        settings = f"SET client_encoding = 'UTF8'; SET jit = off; SET TimeZone = '{TIME_ZONE}'"
+        script = f"{settings}; BEGIN READ ONLY; {query};\n\n"
         with scratch_folder({}) as folder:
             printed = (
                 self._named(script, folder) if self._server else self._throwaway(script, folder)

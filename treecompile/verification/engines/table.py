@@ -6,6 +6,8 @@ from typing import NamedTuple, Protocol
 
 # The name of the row number, which no user's column is likely to have.
 ORDER = "treecompile_row_number"
+# No answer may depend on the session's time zone, and UTC would hide one that did.
+TIME_ZONE = "Asia/Kathmandu"
 
 
 class Column(NamedTuple):

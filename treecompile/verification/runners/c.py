@@ -20,15 +20,20 @@ from treecompile.verification.runner import (
     scratch_folder,
 )
 
+_FLAGS = ("-std=gnu99", "-Werror=implicit-function-declaration", "-Werror=return-type")
+
 
 class CRunner(Runner):
     def __init__(self, tree: Tree, source: str, path: Path) -> None:
         super().__init__(tree, source, path)
-        chosen = shlex.split(os.environ.get("CC", ""), posix=os.name == "posix")
+        # On Windows a backslash is part of a path, and shlex then leaves the quotes on.
+        words = shlex.split(os.environ.get("CC", ""), posix=os.name == "posix")
+        chosen = [word.strip('"') for word in words]
         advice = (
             "Running C needs a compiler: install gcc or clang, or set CC to one for this machine."
         )
-        self._compiler = [find_program(chosen[:1] or ["gcc", "clang", "cc"], advice), *chosen[1:]]
+        program = find_program(chosen[:1] or ["gcc", "clang", "cc"], advice)
+        self._compiler = [program, *_FLAGS, *chosen[1:]]
         self.name = Path(self._compiler[0]).stem
         found = re.search(r"^static inline \w+ (\w+)_classify\(const", source, re.MULTILINE)
         if found is None:
@@ -41,8 +46,7 @@ class CRunner(Runner):
         program, feed = harness("c/harness.c.jinja", code, asked)
         files = {"model.h": self.source, "harness.c": program}
         with scratch_folder(files) as folder:
-            strict = ["-std=c99", "-Werror=implicit-function-declaration", "-Werror=return-type"]
-            execute([*self._compiler, *strict, "harness.c", "-o", "harness.exe"], folder)
+            execute([*self._compiler, "harness.c", "-o", "harness.exe"], folder)
             printed = execute([folder / "harness.exe"], folder, feed)
         doors = (f"{self.options.name}_classify", f"{self.options.name}_classify_proba")
         return outcomes(self.tree, asked, printed, doors)

@@ -79,7 +79,8 @@ class SqlRunner(Runner):
             forms += [value == "true"] if loose else []
         elif feature.kind is Kind.TIMESTAMP and value is not None:
             forms += [str(forms[0]).replace("T", " ")]
-            forms = [f"{form}Z" for form in forms if ":" in str(form)] if feature.utc else forms
+            forms += [f"{forms[0]}Z"] if feature.utc else []
+            forms += [str(forms[0]).removesuffix(":00")] if loose else []
         elif (
             loose
             and isinstance(value, float)
