@@ -43,6 +43,10 @@ SAME_TABLE = {
     "totals named in the label": CLEAN + "15.5,,Total\n",
     "totals above empty rows": CLEAN + "15.5,,Total\n,,\n,,\n",
     **{f"under the header, {row}": CLEAN.replace("y\n", f"y\n{row}\n") for row in UNITS},
+    "files joined": "\ufeff" + CLEAN.replace("4,red", "\ufeffsize,colour,y\n4,red"),
+    "Markdown": "".join(f"|{line}|\n" for line in [LINES[0], "--,:-:,--", *LINES[1:]]).replace(
+        ",", "|"
+    ),
     "header repeated": CLEAN.replace("4,red", "size,colour,y\n4,red"),
 }
 

@@ -132,6 +132,9 @@ NOON = datetime(2024, 1, 5, 12, tzinfo=timezone(timedelta(hours=2)))
         ([1, "2.5", "NA", float("nan")], [1, 2.5, None, None]),
         ([4, "5more", 4.0], ["4", "5more", "4"]),
         ([2**53, 2**53 + 1], [str(2**53), str(2**53 + 1)]),
+        (pl.Series([2**70, 2**70 + 1], dtype=pl.UInt128), [str(2**70), str(2**70 + 1)]),
+        (np.array(["é".encode()]), ["é"]),
+        (np.ma.masked_array(np.array(["2024-01-05"] * 2, "M8[ns]"), [0, 1]), ["2024-01-05", None]),
         (np.array([np.inf, -np.inf]), [np.inf, -np.inf]),
         (np.ma.masked_array([1, 2], [False, True]), [1, None]),
         (np.array(["2024-01-05", "NaT"], "datetime64[ns]"), ["2024-01-05", None]),
@@ -177,6 +180,26 @@ def test_large_arrays(dtype):
 )
 def test_refusals(data, message):
     assert message in refusal(read, data)
+
+
+@pytest.mark.parametrize("values", [5, 700])
+@pytest.mark.parametrize(
+    "make",
+    [
+        list,
+        pd.Categorical,
+        lambda cells: pd.Categorical(cells, ["unused", *sorted(set(cells) - {None})]),
+        lambda cells: pl.Series(cells, dtype=pl.Categorical),
+        lambda cells: pl.Series(cells, dtype=pl.Enum(["unused", *set(cells) - {None}])),
+    ],
+)
+def test_a_value_that_first_comes_late_in_a_long_column(make, values):
+    cells = [*(f"kind {at * 3 % values}" for at in range(3000)), None, "late"]
+    labels = np.arange(len(cells)) % 3 * 2 - 2
+    dataset = read({"x": make(cells)}, labels)
+    assert contents(dataset) == {"x": cells, None: labels.tolist()}
+    assert dataset.schema[0].values == tuple(sorted(set(cells) - {None}))
+    assert dataset.classes == (-2, 0, 2)
 
 
 def test_a_key_that_few_records_have_is_not_the_label():

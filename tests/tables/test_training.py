@@ -1,5 +1,6 @@
 import numpy as np
 import pandas as pd
+import polars as pl
 import pytest
 
 from tests.tables.helpers import contents, read, refusal
@@ -47,6 +48,7 @@ def test_labels_in_a_file(labels, classes):
         ([np.True_, np.False_], (False, True)),
         (pd.Series([2, None], dtype="Int64"), (2,)),
         (pd.Series([2, 1], dtype=pd.CategoricalDtype([3, 2, 1])), (1, 2)),
+        (pl.DataFrame({"y": ["b", "a"]}), ("a", "b")),
         ([1, "a"], ("1", "a")),
     ],
 )

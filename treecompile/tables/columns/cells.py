@@ -16,6 +16,8 @@ SPACES = "".join(filter(str.isspace, map(chr, range(0x3001))))
 # The first rows usually show every value of a column that has few, which saves a pass.
 _FIRST_ROWS = 2048
 _FEW = 256
+# NumPy has no such integers.
+_WIDEST = (pl.Int128, pl.UInt128)
 
 
 class CellError(Exception):
@@ -104,7 +106,7 @@ def coded(cells: Cells) -> Coded:
         return Coded(*_text_codes(series), declared=not isinstance(dtype, pl.String))
     if dtype == pl.Boolean:
         return Coded(pl.Series([False, True]), _codes(series))
-    if dtype.is_integer() and dtype != pl.Int128 and series.count() == len(series) > 0:
+    if dtype.is_integer() and dtype not in _WIDEST and series.count() == len(series) > 0:
         integers = series.to_numpy()
         low, high = int(integers.min()), int(integers.max())
         if high - low < min(len(series), _FEW) and abs(low) < 2**30:
@@ -124,10 +126,7 @@ def _text_codes(series: pl.Series) -> tuple[pl.Series, NDArray[Any]]:
         codes = [places.setdefault(text, len(places) - 1) for text in series.to_list()]
         return pl.Series(list(places)[1:], dtype=pl.String), np.array(codes, np.int32)
     if series.dtype == pl.String:
-        first = series[:_FIRST_ROWS].drop_nulls().unique()
-        few = series.cast(pl.Enum(first), strict=False) if len(first) <= _FEW else series.clear()
-        own = pl.Categorical(pl.Categories.random())
-        series = few if few.count() == series.count() > 0 else series.cast(own)
+        series = _as_enum(series)
     if isinstance(series.dtype, pl.Enum):
         return series.dtype.categories, _codes(series)
     # A categorical's own codes may be shared with every other column in the process.
@@ -136,6 +135,14 @@ def _text_codes(series: pl.Series) -> tuple[pl.Series, NDArray[Any]]:
     positions = np.full(shared.max(initial=0) + 2, -1, np.int32)
     positions[shared] = np.arange(len(shared))
     return values.cast(pl.String), positions.take(_codes(series))
+
+
+def _as_enum(texts: pl.Series) -> pl.Series:
+    if len(first := texts[:_FIRST_ROWS].drop_nulls().unique()) <= _FEW:
+        few = texts.cast(pl.Enum(first), strict=False)
+        if few.null_count() == texts.null_count():
+            return few
+    return texts.cast(pl.Enum(texts.unique().drop_nulls()))
 
 
 def _codes(series: pl.Series) -> NDArray[Any]:
@@ -168,7 +175,7 @@ def holds_long_integers(cells: Cells) -> bool:
     """Whether the type has more digits than a double."""
     if isinstance(cells, np.ndarray):
         return cells.dtype.kind in "iu" and cells.itemsize > 4
-    return isinstance(cells, pl.Series) and cells.dtype in (pl.Int64, pl.UInt64, pl.Int128)
+    return isinstance(cells, pl.Series) and cells.dtype in (pl.Int64, pl.UInt64, *_WIDEST)
 
 
 def only_rows(cells: Cells, wanted: NDArray[np.bool_]) -> Cells:

@@ -19,7 +19,7 @@ _CONTAINERS = (list, tuple, dict, set, bytes, np.ndarray)
 
 
 def from_any(values: Any) -> Cells:
-    dimensions = getattr(values, "ndim", 1)
+    dimensions = len(getattr(values, "shape", [None]))
     if dimensions == 2 and values.shape[1] == 1:
         return from_numpy(np.asarray(values)[:, 0])
     if dimensions == 1 and not isinstance(values, str | bytes | Mapping | set):
@@ -46,16 +46,19 @@ def from_polars(series: pl.Series) -> Cells:
 
 def from_numpy(array: NDArray[Any]) -> Cells:
     kind = array.dtype.kind
+    if kind == "M":
+        # Finer units would be listed as integers, and Polars takes few of the coarser ones.
+        array = array.astype("datetime64[us]")
     if isinstance(array, np.ma.MaskedArray) or kind in "OUT":
         return from_objects(array.tolist())
     if kind == "S":
-        return from_objects(np.strings.decode(array, "latin-1").tolist())
+        return from_objects(np.strings.decode(array, "utf-8").tolist())
     if kind in "fiu":
         return array.astype(
             np.float64 if kind == "f" else array.dtype.newbyteorder("="), copy=False
         )
     if kind in "bM":
-        return pl.Series(array if kind == "b" else array.astype("datetime64[us]"))
+        return pl.Series(array)
     raise _unreadable(str(array.dtype))
 
 

@@ -10,6 +10,12 @@ from numpy.typing import NDArray
 from treecompile.ir.features import MISSING_MARKERS
 from treecompile.tables.columns.cells import SPACES
 
+# In lower case. Beyond those that generated code knows: what pandas, databases and spreadsheets
+# write for a value that they lack.
+MARKERS = (
+    *MISSING_MARKERS,
+    *("<na>", "\\n", "#div/0!", "#value!", "#ref!", "#name?", "#num!", "#null!"),
+)
 DECIMAL_MARKS = (".", ",")
 INTEGER = r"^[+-]?[0-9]+$"
 ZERO_PADDED = r"^0[0-9]"
@@ -61,7 +67,7 @@ def units(texts: pl.Series) -> pl.Series:
 
 
 def is_marker(texts: pl.Series) -> pl.Series:
-    return texts.str.to_lowercase().is_in(MISSING_MARKERS).fill_null(False)
+    return texts.str.to_lowercase().is_in(MARKERS).fill_null(False)
 
 
 def meant_texts(texts: Sequence[str | None]) -> pl.Series:
@@ -75,7 +81,7 @@ def plain_numbers(cells: pl.Series, missing: Sequence[str]) -> pl.Series | None:
     if missing:
         cells = cells.set(cells.is_in(missing), None)
     first = [text for text in cells[:_FIRST_CELLS].to_list() if text]
-    if any(not _PLAIN.fullmatch(text) and text.lower() not in MISSING_MARKERS for text in first):
+    if any(not _PLAIN.fullmatch(text) and text.lower() not in MARKERS for text in first):
         return None
     pointed = any("." in text and not re.match(_COULD_BE_THOUSANDS, text) for text in first)
     numbers = _cast_all(cells, pl.Float64 if pointed else pl.Int64)

@@ -4,8 +4,9 @@ import re
 from collections.abc import Sequence
 
 from treecompile.ir import TreecompileError
-from treecompile.ir.features import MISSING_MARKERS, fold
+from treecompile.ir.features import fold
 from treecompile.tables.columns.notations import typed_cells
+from treecompile.tables.columns.numbers import MARKERS
 from treecompile.tables.layout.header import Row
 from treecompile.tables.options import TableOptions
 from treecompile.tables.table import Expected
@@ -36,7 +37,7 @@ def describes_columns(
         for at, cell in cells.items()
         if _DECORATION.fullmatch(cell) and not any(_alike(cell, other) for other in columns[at])
     }
-    words = [at for at in cells.keys() - marks if cells[at].lower() not in MISSING_MARKERS]
+    words = [at for at in cells.keys() - marks if cells[at].lower() not in MARKERS]
     samples = {at: list(filter(_is_plain, columns[at][:_ROWS_COMPARED])) for at in words}
     typed = typed_cells([cell for sample in samples.values() for cell in sample])
     as_text = set(map(fold, options.categorical or ()))
@@ -57,7 +58,7 @@ def describes_columns(
 
 
 def _is_plain(cell: str) -> bool:
-    return cell.lower() not in MISSING_MARKERS and not _DECORATION.fullmatch(cell)
+    return cell.lower() not in MARKERS and not _DECORATION.fullmatch(cell)
 
 
 def _alike(cell: str, other: str) -> bool:

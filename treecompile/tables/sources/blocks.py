@@ -27,6 +27,8 @@ from treecompile.tables.table import Chunk, Places
 from treecompile.wording import counted
 
 BLOCK_CHARACTERS = 1 << 22
+# Files that were joined each bring their own.
+_BOM = "\N{BYTE ORDER MARK}"
 
 
 def lines_of(source: str, stream: TextIO) -> Iterator[str]:
@@ -35,7 +37,7 @@ def lines_of(source: str, stream: TextIO) -> Iterator[str]:
         limits.require_at_most(
             len(line), limits.MOST_LINE_CHARACTERS, source, "characters in a line", way_out
         )
-        yield line
+        yield line.removeprefix(_BOM)
 
 
 def malformed(source: str, line: int, error: csv.Error) -> TreecompileError:
@@ -89,6 +91,8 @@ class BlockReader:
             line = 1 + sum(1 for _ in islice(lines, self.skip))
             while block := stream.read(self._block_size):
                 block += next(lines, "")
+                if _BOM in block:
+                    block = block.removeprefix(_BOM).replace(f"\n{_BOM}", "\n")
                 if len(block) >= 1 << 22 and block.isspace():
                     raise TreecompileError(
                         f"{source}, line {line}: millions of blank lines follow. Remove them."

@@ -9,7 +9,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from treecompile.ir import Feature, Kind
-from treecompile.ir.features import MISSING_MARKERS, TRUTH_VALUES
+from treecompile.ir.features import TRUTH_VALUES
 from treecompile.tables import limits
 from treecompile.tables.columns.categories import CategoryCoder, rare_spellings, spellings_of
 from treecompile.tables.columns.cells import CellError, Coded
@@ -24,6 +24,7 @@ from treecompile.tables.columns.notations import (
 )
 from treecompile.tables.columns.numbers import (
     INTEGER,
+    MARKERS,
     ZERO_PADDED,
     listed_numbers,
     meant_texts,
@@ -80,14 +81,14 @@ class Distinct:
     def typed(self) -> Typed:
         if self.rules.numeric:
             return self._as_forced_numbers()
-        if self._all_among(*MISSING_MARKERS):
+        if self._all_among(*MARKERS):
             # One marker throughout is an empty column. Two kinds of cell could tell rows apart.
             if len(self.distinct) + (self.filled < len(self.column)) < 2:
                 return Typed(
                     new_feature(self.rules, Kind.NUMBER), np.full(len(self.column), np.nan)
                 )
             return self.as_text()
-        if self._all_among(*MISSING_MARKERS, *TRUTH_VALUES):
+        if self._all_among(*MARKERS, *TRUTH_VALUES):
             return self._as_truth()
         if self.column.declared or not (
             self.rules.options.date_format or could_be_typed(self.texts)
