@@ -6,6 +6,7 @@ from itertools import chain
 from typing import Any
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from treecompile.ir import Feature, Kind, Match, Split, Threshold
 
@@ -87,20 +88,26 @@ def holds(region: Region, value: Any) -> bool:
 
 def divide(region: Region, node: Split) -> Parts:
     """The branches that some value of the region takes, each with the values that take it."""
-    parts = enumerate(_parts(region, node))
+    missing = node.missing if region.missing else None
+    if isinstance(region, Interval) and isinstance(node, Threshold):
+        return _cut(region, node.cut, missing)
+    parts = enumerate(_parts(region, node, missing))
     return [(branch, part) for branch, part in parts if part.missing or part.present]
 
 
-def _parts(region: Region, node: Split) -> Iterator[Region]:
-    missing = node.missing if region.missing else None
-    if isinstance(region, Interval):
-        low, high, whole = region.low, region.high, region.whole
-        if isinstance(node, Threshold):
-            yield Interval(low, min(high, node.cut), missing == 0, whole)
-            yield Interval(max(low, region.after(node.cut)), high, missing == 1, whole)
-        else:
-            yield from (Interval(low, high, False, whole), only_missing(region))
-    elif isinstance(node, Match):
+def _cut(region: Interval, cut: float, missing: int | None) -> Parts:
+    low, high, whole = region.low, region.high, region.whole
+    below, above = min(high, cut), max(low, region.after(cut))
+    parts: Parts = []
+    if low <= below or missing == 0:
+        parts.append((0, Interval(low, below, missing == 0, whole)))
+    if above <= high or missing == 1:
+        parts.append((1, Interval(above, high, missing == 1, whole)))
+    return parts
+
+
+def _parts(region: Region, node: Split, missing: int | None) -> Iterator[Region]:
+    if isinstance(region, Categories) and isinstance(node, Match):
         for branch, group in enumerate(node.groups):
             if branch == node.unseen:
                 others = chain(*node.groups[:branch], *node.groups[branch + 1 :])
@@ -110,4 +117,4 @@ def _parts(region: Region, node: Split) -> Iterator[Region]:
                 values = frozenset(filter(region.__contains__, group))
                 yield Categories(values, False, missing == branch)
     else:
-        yield from (Categories(region.values, region.inverted, False), only_missing(region))
+        yield from (replace(region, missing=False), only_missing(region))
