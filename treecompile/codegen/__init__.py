@@ -1,15 +1,34 @@
 """From a tree to source code: passes, lowering, a target that spells it, and a template."""
 
+from collections.abc import Iterator, Mapping
 from importlib import import_module
 from pathlib import Path
 
 from treecompile.codegen.target import Options, Target
 from treecompile.ir import Tree, TreecompileError
 
-__all__ = ["emit", "language_for", "target_for"]
+__all__ = ["LANGUAGES", "emit", "language_for", "target_for"]
 
-# Each language's class, in the module of `targets` that has its name. A run imports few of them.
-LANGUAGES = {"python": "Python", "c": "C", "javascript": "JavaScript", "sql": "Sql", "java": "Java"}
+
+class _Targets(Mapping[str, type[Target]]):
+    """Each language's class, imported when first needed from the module that has its name."""
+
+    def __init__(self, **classes: str) -> None:
+        self._classes = classes
+
+    def __getitem__(self, language: str) -> type[Target]:
+        name = self._classes[language]
+        target: type[Target] = getattr(import_module(f"{__name__}.targets.{language}"), name)
+        return target
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._classes)
+
+    def __len__(self) -> int:
+        return len(self._classes)
+
+
+LANGUAGES = _Targets(python="Python", c="C", javascript="JavaScript", sql="Sql", java="Java")
 
 
 def emit(
@@ -38,17 +57,15 @@ def emit(
 def target_for(language: str) -> type[Target]:
     if language not in LANGUAGES:
         raise TreecompileError(f"No language is called {language!r}. Use {', '.join(LANGUAGES)}.")
-    module = import_module(f"treecompile.codegen.targets.{language}")
-    target: type[Target] = getattr(module, LANGUAGES[language])
-    return target
+    return LANGUAGES[language]
 
 
 def language_for(path: Path) -> str:
     """The language that a file's extension stands for."""
-    for language in LANGUAGES:
-        if path.suffix.lower() in target_for(language).suffixes:
+    for language, target in LANGUAGES.items():
+        if path.suffix.lower() in target.suffixes:
             return language
-    known = ", ".join(suffix for name in LANGUAGES for suffix in target_for(name).suffixes)
+    known = ", ".join(suffix for target in LANGUAGES.values() for suffix in target.suffixes)
     raise TreecompileError(
         f"Cannot tell the language of {path} from its extension. Use {known}, or give --language."
     )
@@ -57,5 +74,5 @@ def language_for(path: Path) -> str:
 def _refuse_strays(options: Options, taken: tuple[str, ...], subject: str) -> None:
     for option in ("explain", "dialect", "package"):
         if option not in taken and getattr(options, option) not in (None, False):
-            owner = next(name for name in LANGUAGES if option in target_for(name).extras)
+            owner = next(name for name, target in LANGUAGES.items() if option in target.extras)
             raise TreecompileError(f"--{option} applies only to {owner}, not to {subject}.")
