@@ -70,3 +70,10 @@ def test_an_array_is_still_read_for_reordered_columns_and_declared_missing():
     for options in ({"features": ["column_2", "column_1"]}, {"missing": ["-1"]}):
         tree = treecompile.train(array, labels, **options)
         assert treecompile.predict(tree, array).tolist() == labels
+
+
+def test_a_new_category_is_not_taken_for_one_named_unseen(tmp_path):
+    rows = [["red", "a"], ["red", "a"], ["red", "a"], ["Unseen", "b"], ["Unseen 1", "c"]]
+    tree, path = treecompile.train(rows, names=["c", "y"]), tmp_path / "model.py"
+    path.write_text(treecompile.emit(tree), encoding="utf-8")
+    assert treecompile.verify(tree, path, data=[{"c": "green"}]).ok

@@ -2,6 +2,7 @@
 
 from datetime import datetime, timedelta
 from enum import StrEnum
+from itertools import count
 from typing import Any, Literal
 
 from msgspec import Struct
@@ -51,6 +52,12 @@ class Feature(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=Tru
 def fold(text: str) -> str:
     """What spellings share when they differ only in letter case or spaces."""
     return " ".join(text.lower().split())
+
+
+def unseen_text(feature: Feature) -> str:
+    """Text that no reading takes for one of the feature's values, or for missing."""
+    taken = set(map(fold, (*feature.values, *dict(feature.spellings), *feature.missing)))
+    return next(text for n in count(1) if (text := f"unseen {n}") not in taken)
 
 
 def is_absent(cell: Any) -> bool:

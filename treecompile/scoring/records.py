@@ -7,7 +7,8 @@ import numpy as np
 from treecompile.arrays import Ints
 from treecompile.interpreter import Value
 from treecompile.ir import Tree
-from treecompile.tables.dataset import Column
+from treecompile.ir.features import unseen_text
+from treecompile.tables.dataset import UNSEEN, Column
 
 
 def records_of(tree: Tree, columns: Mapping[int, Column], rows: Ints) -> list[list[Value]]:
@@ -18,9 +19,7 @@ def records_of(tree: Tree, columns: Mapping[int, Column], rows: Ints) -> list[li
         if feature.kind.ordered:
             cells[:, index] = np.where(np.isnan(taken), cells[:, index], taken)
         else:
-            unseen = "unseen"
-            while unseen in feature.values:
-                unseen += "?"
+            unseen = unseen_text(feature) if (taken == UNSEEN).any() else None
             # UNSEEN and MISSING are negative, so they index from the end.
             cells[:, index] = np.array([*feature.values, unseen, None], object)[taken]
     return cells.tolist()  # type: ignore[no-any-return]

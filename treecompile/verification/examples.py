@@ -2,12 +2,11 @@
 
 from collections.abc import Callable
 from functools import cache, cached_property
-from itertools import count
 
 from treecompile.codegen.vocabulary import Vocabulary
 from treecompile.interpreter import Value
 from treecompile.ir import Feature, Match, Split, Threshold
-from treecompile.ir.features import fold
+from treecompile.ir.features import unseen_text
 from treecompile.passes.regions import Interval, Region
 from treecompile.verification.cases import is_writable
 
@@ -53,6 +52,4 @@ class Examples:
 
     @cached_property
     def _unseen(self) -> str:
-        feature = self.feature
-        taken = set(map(fold, (*feature.values, *dict(feature.spellings), *feature.missing)))
-        return next(text for n in count(1) if (text := f"unseen {n}") not in taken)
+        return unseen_text(self.feature)
