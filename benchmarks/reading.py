@@ -10,10 +10,12 @@ import pandas as pd
 import polars as pl
 
 from benchmarks.measuring import heading, peak_megabytes, race, row
+from benchmarks.shapes import Shape
 from treecompile.tables.training import read_dataset
 
 ROWS = 1_000_000
-READ = "import sys; from treecompile.tables.training import read_dataset as r; r(sys.argv[1])"
+READ = "import sys; from benchmarks.shapes import Shape
+from treecompile.tables.training import read_dataset as r; r(sys.argv[1])"
 
 
 def column_makers(random):
@@ -58,27 +60,29 @@ def files(makers, folder):
         )
 
 
-def in_memory(makers, random):
-    heading("In memory", "Shape", "ms", "ms per million cells")
-    text = frame([makers["text"]], 200_000).drop("y")
-    tables = {"Polars text": text, "pandas text": pd.DataFrame(text.to_dict(as_series=False))}
-    tables["pandas categorical"] = tables["pandas text"].astype("category")
-    cases = list(tables.items())
+def frames(random):
+    for rows, values in ((20_000, 6), (200_000, 6), (200_000, 3_000)):
+        table, _ = Shape(rows, categorical=1, categories=values).make()
+        text = pl.DataFrame({name: column.tolist() for name, column in table.items()})
+        yield f"pandas categorical, {values:,} values", table
+        yield f"pandas text, {values:,} values", table.astype("str")
+        yield f"Polars categorical, {values:,} values", text.cast(pl.Categorical)
+        yield f"Polars text, {values:,} values", text
     for shape in ((200_000, 20), (2_000_000, 20), (20_000, 1_000)):
         array = random.normal(size=shape)
-        cases += [("float64 array", array), ("pandas float64", pd.DataFrame(array).add_prefix("x"))]
-        cases += [("float32 array", array.astype(np.float32)), ("int array", array.astype(int))]
-    for name, table in cases:
+        yield "float64 array", array
+        yield "pandas float64", pd.DataFrame(array).add_prefix("x")
+        yield "float32 array", array.astype(np.float32)
+        yield "int array", array.astype(int)
+
+
+def in_memory(random):
+    heading("In memory", "Shape", "ms", "ms per million cells")
+    for name, table in frames(random):
         rows, width = table.shape
-        (seconds,) = race({name: partial(read_dataset, table, random.integers(0, 2, rows))})[
-            0
-        ].values()
-        row(
-            name,
-            f"{rows:,} x {width:,}",
-            f"{seconds * 1e3:.1f}",
-            f"{seconds * 1e9 / rows / width:.2f}",
-        )
+        times, _ = race({name: partial(read_dataset, table, random.integers(0, 2, rows))})
+        ms = times[name] * 1e3
+        row(name, f"{rows:,} x {width:,}", f"{ms:.1f}", f"{ms * 1e6 / rows / width:.2f}")
 
 
 def main():
@@ -86,7 +90,7 @@ def main():
     makers = column_makers(random)
     with tempfile.TemporaryDirectory() as folder:
         files(makers, Path(folder))
-    in_memory(makers, random)
+    in_memory(random)
 
 
 if __name__ == "__main__":

@@ -12,6 +12,7 @@ from tests.tables.helpers import (
     batches,
     column_file,
     decoded,
+    read,
     refusal,
     scored,
     tree_from,
@@ -139,6 +140,7 @@ def test_kept_columns_are_exact():
         (("high", "low"), ["LOW", "", "new", "high"], ["low", None, "new", "high"]),
         (("4", "5more"), ["4"], ["4"]),
         ((10, 30), ["30.0", "NA", "7"], [30, None, 7]),
+        ((1, 2**53 + 1), [str(2**53 + 1), "+1"], [2**53 + 1, 1]),
         ((0.5, 1.0), ["1", "0,5"], [1.0, 0.5]),
         ((False, True), ["TRUE", "", "false"], [True, None, False]),
     ],
@@ -224,3 +226,30 @@ def test_agrees_with_the_interpreter(kind, data):
     else:
         known = (*feature.values, None)
         assert decoded(feature, column) == [v if v in known else "(unseen)" for v in expected]
+
+
+@pytest.mark.parametrize(
+    "labels",
+    [
+        ["café"] * 3 + ["cafe\u0301"],
+        ["north"] * 3 + ["ｎｏｒｔｈ"],
+        ["Bob"] * 4 + ["BOB"] * 3 + ["bob"],
+    ],
+)
+def test_a_label_that_training_merged_is_the_same_class_in_a_test(labels):
+    text = "x,y\n" + "".join(f"1,{label}\n" for label in labels)
+    dataset = read(text)
+    tree = Tree(
+        dataset.schema, dataset.classes, (Leaf(tuple(np.bincount(dataset.labels).tolist())),), "y"
+    )
+    found = batches(text, tree, label=True)[0].labels
+    assert (found.classes, found.codes.tolist()) == (dataset.classes, dataset.labels.tolist())
+    assert found.classes[found.codes[-1]] == labels[0]
+
+
+def test_numbers_parsed_ahead_give_way_to_late_text(small_chunks):
+    text = "x,z\n" + "1.50,7\n" * 300 + "NA,7.5\n$2,007\n"
+    tree = tree_from("x,z,y / 1.5,1,a")
+    assert scored(text, tree) == {"x": [1.5] * 300 + [None, 2], "z": [7] * 300 + [7.5, 7]}
+    kept = pl.concat(batch.kept for batch in batches(text, tree, keep="x"))
+    assert kept["x"].to_list() == ["1.50"] * 300 + ["NA", "$2"]

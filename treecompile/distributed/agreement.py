@@ -14,9 +14,9 @@ from treecompile.distributed.survey import Census, Survey, take_survey
 from treecompile.ir import Feature, TreecompileError
 from treecompile.tables.columns.cells import CellError, Cells, Coded, as_series, coded
 from treecompile.tables.dataset import MISSING, UNSEEN, Column, Dataset
-from treecompile.tables.encoding import Encoder, notation_of
 from treecompile.tables.limits import MOST_CLASSES
 from treecompile.tables.options import TableOptions
+from treecompile.tables.scoring.encoding import Encoder
 from treecompile.tables.table import Places, Table
 from treecompile.tables.training.gathering import Gathered
 from treecompile.tables.training.identifiers import IDENTIFIER_ROWS
@@ -44,8 +44,7 @@ class Reader:
     options: TableOptions
 
     def encoder(self, at: int) -> Encoder:
-        feature = self.features[at]
-        return Encoder(feature, getattr(self.options, notation_of(feature).field))
+        return Encoder(self.features[at], self.options)
 
     def labels(self, cells: Cells) -> Column:
         column = coded(cells)

@@ -7,9 +7,9 @@ from numpy.typing import NDArray
 
 from treecompile.ir import Tree
 from treecompile.scoring.scorer import Scorer
-from treecompile.tables.matching import needs_no_reading
 from treecompile.tables.options import DEFAULT_OPTIONS, TableOptions
 from treecompile.tables.scoring import read_batches
+from treecompile.tables.scoring.matching import needs_no_reading
 from treecompile.workers import Workers
 
 

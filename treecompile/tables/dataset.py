@@ -17,6 +17,14 @@ UNSEEN = -2
 
 
 @dataclass(frozen=True)
+class Labels:
+    classes: tuple[Label, ...]
+    # Each row's position in `classes`, or `MISSING` if it has no label.
+    codes: NDArray[np.int32]
+    remarks: tuple[tuple[str, str], ...] = ()
+
+
+@dataclass(frozen=True)
 class Dataset:
     """The labelled rows of a table."""
 

@@ -34,15 +34,9 @@ class Chunk:
     notes: tuple[str, ...] = ()
     # False where more may follow.
     last: bool = True
-    # The types to which the source tries to parse the columns of the chunks to come.
-    guesses: dict[int, pl.DataType] = field(default_factory=dict)
-
-    def guess(self, at: int, texts: pl.Series, numbers: pl.Series | None) -> None:
-        """Says what a column's texts proved to be. Parsing straight to numbers is quicker."""
-        if numbers is not None and numbers.null_count() == texts.null_count():
-            self.guesses[at] = numbers.dtype
-        else:
-            self.guesses.pop(at, None)
+    # The caller may put here the type of number that a column of text has held so far. The chunks
+    # to come are then parsed straight to that type, wherever that loses nothing.
+    guesses: dict[int, pl.DataType | None] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -118,6 +112,13 @@ class Table:
             f"{self.source} has no column {quoted(name)} for {purpose}.{guess} "
             f"Its columns are {listed_names(self.names)}."
         )
+
+    def require_label_each(self, rows: int, labels: int) -> None:
+        if rows != labels:
+            raise TreecompileError(
+                f"{self.source} has {counted(rows, 'row')} for {counted(labels, 'label')}. "
+                "Give one label for each row."
+            )
 
     def stream(self, wanted: Sequence[int]) -> Iterator[Chunk]:
         """The chunks. A text file's next one is parsed while the one before is in use."""

@@ -1,7 +1,7 @@
 """Text and truth values, and which spellings are one value."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
 from itertools import count
 from unicodedata import normalize
@@ -31,18 +31,28 @@ def rare_spellings(column: Coded, texts: Sequence[str | None]) -> dict[str, str]
     at_once = likeness("\0".join(filter(None, texts))).split("\0")
     if len(set(at_once)) == len(at_once):
         return {}
-    alike = defaultdict[str, Counter[str]](Counter)
+    counts = Counter[str]()
     for text, rows in zip(texts, column.counts.tolist(), strict=True):
         if text is not None:
-            alike[likeness(text)][text] += rows
-    merged = {}
-    for folded, counts in alike.items():
-        if len(counts) > 1 and sum(map(str.isalpha, folded)) >= _FEWEST_LETTERS:
-            common = max(sorted(counts), key=counts.__getitem__)
-            for text, rows in counts.items():
-                if rows * _RARITY <= counts[common] or rows == 1 < counts[common]:
-                    merged[text] = common
+            counts[text] += rows
+    commonest, merged = common_spellings(counts), {}
+    for text, rows in counts.items():
+        common = commonest.get(likeness(text), text)
+        if rows * _RARITY <= counts[common] or rows == 1 < counts[common]:
+            merged[text] = common
     return merged
+
+
+def common_spellings(counts: Mapping[str, int]) -> dict[str, str]:
+    """By likeness, the spelling with the most rows, unless short ones differ in case alone."""
+    alike = defaultdict(list)
+    for text in sorted(counts):
+        alike[likeness(text)].append(text)
+    return {
+        key: max(texts, key=counts.__getitem__)
+        for key, texts in alike.items()
+        if len(texts) == 1 or sum(map(str.isalpha, key)) >= _FEWEST_LETTERS
+    }
 
 
 class CategoryCoder:

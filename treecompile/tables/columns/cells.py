@@ -67,6 +67,12 @@ class Coded:
             return self.codes.astype(per_value.dtype, copy=False)
         return np.append(per_value, np.array(absent, per_value.dtype)).take(self.codes)
 
+    def per_value(self, per_row: NDArray[Any], unused: float) -> NDArray[Any]:
+        """The reverse of `spread`."""
+        results = np.full(len(self.values) + 1, unused, per_row.dtype)
+        results[self.codes] = per_row
+        return results[:-1]
+
     def fault(self, where: NDArray[np.bool_]) -> tuple[int, int]:
         """The first row that holds one of the marked values, and that value's position."""
         row = int(self.spread(where, False).argmax())

@@ -97,6 +97,11 @@ def plain_numbers(cells: pl.Series, missing: Sequence[str]) -> pl.Series | None:
     return None if respelled else numbers
 
 
+def parsable_as(cells: pl.Series, numbers: pl.Series | None) -> pl.DataType | None:
+    """The type of the cells' plain numbers, unless a missing marker would stop a parser."""
+    return None if numbers is None or numbers.count() < cells.count() else numbers.dtype
+
+
 def three_places(cells: pl.Series) -> pl.Series | None:
     """Cells that all look like 12.345, as fractions. A decimal comma elsewhere would undo that."""
     alike = all(

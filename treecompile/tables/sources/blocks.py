@@ -64,7 +64,7 @@ class BlockReader:
 
     def chunks(self, _: Sequence[int]) -> Iterator[Chunk]:
         """The last chunk with data, and the empty rows after it, wait to see what follows."""
-        skipped, guesses = Counter[str](), dict[int, pl.DataType]()
+        skipped, guesses = Counter[str](), dict[int, pl.DataType | None]()
         held: list[Chunk] = []
         for frame, places in self._frames(skipped, guesses):
             if filled := _rows_in_use(frame):
@@ -83,7 +83,7 @@ class BlockReader:
         yield replace(held[0], notes=skipping_notes(skipped), last=True)
 
     def _frames(
-        self, skipped: Counter[str], guesses: dict[int, pl.DataType]
+        self, skipped: Counter[str], guesses: dict[int, pl.DataType | None]
     ) -> Iterator[tuple[pl.DataFrame, Places]]:
         source = self.content.name
         with self.content.text() as stream:
@@ -97,7 +97,10 @@ class BlockReader:
                     raise TreecompileError(
                         f"{source}, line {line}: millions of blank lines follow. Remove them."
                     )
-                read = self._quickly(block, line, guesses.copy())
+                # The caller adds to these on another thread.
+                start = self.layout.columns.start
+                types = {at + start: dtype for at, dtype in guesses.copy().items() if dtype}
+                read = self._quickly(block, line, types)
                 frame, places, line = read or self._carefully(block, lines, line, skipped)
                 yield self._table_only(frame, places, skipped)
 
@@ -140,7 +143,6 @@ class BlockReader:
         self, octets: NDArray[np.uint8], guesses: dict[int, pl.DataType]
     ) -> dict[int, pl.DataType]:
         """Read as an integer, a zero-padded code would leave no trace."""
-        guesses = {at + self.layout.columns.start: dtype for at, dtype in guesses.items()}
         others = {at: dtype for at, dtype in guesses.items() if not dtype.is_integer()}
         if len(others) == len(guesses):
             return guesses

@@ -10,12 +10,12 @@ from numpy.typing import NDArray
 from treecompile.ir import TreecompileError
 from treecompile.tables.columns.cells import only_rows
 from treecompile.tables.columns.conversion import from_any
-from treecompile.tables.dataset import MISSING, Dataset
+from treecompile.tables.dataset import MISSING, Dataset, Labels
 from treecompile.tables.options import DEFAULT_OPTIONS, TableOptions
 from treecompile.tables.sources import open_table
 from treecompile.tables.table import Table
 from treecompile.tables.training.gathering import Gathered, gather
-from treecompile.tables.training.labels import Labels, read_labels, require_label_each
+from treecompile.tables.training.labels import read_labels
 from treecompile.tables.training.roles import Roles, assign_roles, expected_columns
 from treecompile.tables.training.schema import infer_features, sentences
 from treecompile.tables.training.typed import Rules
@@ -93,5 +93,5 @@ def _labels(
         if roles.label is not None:
             return read_labels(gathered.columns.pop(roles.label), rules, table.untyped)
         cells = from_any(label)
-        require_label_each(table.source, len(gathered.places), len(cells))
+        table.require_label_each(len(gathered.places), len(cells))
         return read_labels(cells, rules, untyped=False)

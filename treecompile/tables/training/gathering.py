@@ -10,7 +10,7 @@ import polars as pl
 from treecompile.ir import TreecompileError
 from treecompile.tables import limits
 from treecompile.tables.columns.cells import Cells, Coded, as_series, is_text
-from treecompile.tables.columns.numbers import three_places
+from treecompile.tables.columns.numbers import parsable_as, three_places
 from treecompile.tables.options import TableOptions
 from treecompile.tables.table import Places, Table
 from treecompile.tables.training.inference import quick_numbers
@@ -49,7 +49,7 @@ def gather(
         for at, column in growing.items():
             cells = table.read(chunk, at, as_series)
             if table.untyped and is_text(cells):
-                chunk.guess(at, cells, column.add_text(cells))
+                chunk.guesses[at] = column.add_text(cells)
             else:
                 column.plain.append(_narrowed(cells) if table.untyped else cells)
 
@@ -82,12 +82,12 @@ class _Column:
     # Some piece was taken for fractions though it could be thousands.
     assumed: bool = False
 
-    def add_text(self, cells: pl.Series) -> pl.Series | None:
-        """Gives the cells as numbers if they can be nothing else."""
+    def add_text(self, cells: pl.Series) -> pl.DataType | None:
+        """Gives the type that the cells could have been parsed straight to."""
         options, could_be_numbers = self.options, not (self.as_text or self.texts)
         if could_be_numbers and (numbers := quick_numbers(cells, options)) is not None:
             self.plain.append(_narrowed(numbers))
-            return None if options.missing else numbers
+            return None if options.missing else parsable_as(cells, numbers)
         pointed = self.separator != ";" and not (options.missing or options.decimal == ",")
         if could_be_numbers and pointed and (numbers := three_places(cells)) is not None:
             self.plain.append(numbers)

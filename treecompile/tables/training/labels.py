@@ -1,33 +1,24 @@
 """The label column as classes."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import compress
 
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from treecompile.ir import Kind, Label, TreecompileError
+from treecompile.ir import Kind
 from treecompile.tables.columns.cells import CellError, Cells, Coded, coded
 from treecompile.tables.columns.notations import AmbiguousError
 from treecompile.tables.columns.numbers import INTEGER, meant_texts
-from treecompile.tables.dataset import MISSING
+from treecompile.tables.dataset import MISSING, Labels
 from treecompile.tables.limits import MOST_CLASSES
 from treecompile.tables.training.identifiers import IDENTIFIER_ROWS
 from treecompile.tables.training.inference import infer
 from treecompile.tables.training.typed import Rules, Typed
-from treecompile.wording import counted
 
 _MANY_CLASSES = 20
 _ANOTHER = "Name the column to predict with --label"
-
-
-@dataclass(frozen=True)
-class Labels:
-    classes: tuple[Label, ...]
-    # Each row's position in `classes`, or `MISSING` if it has no label.
-    codes: NDArray[np.int32]
-    remarks: tuple[tuple[str, str], ...] = ()
 
 
 def read_labels(cells: Cells, rules: Rules, untyped: bool) -> Labels:
@@ -76,9 +67,7 @@ def _typed(column: Coded, rules: Rules) -> Typed | None:
 
 def _as_numbers(column: Coded, typed: Typed, rules: Rules) -> pl.Series | None:
     """A number for each distinct value, unless two spellings would become one."""
-    per_value = np.full(len(column.values) + 1, np.nan)
-    per_value[column.codes] = typed.column
-    numbers = pl.Series(per_value[:-1], nan_to_null=True)
+    numbers = pl.Series(column.per_value(typed.column, np.nan), nan_to_null=True)
     texts = meant_texts(column.texts(())).set(numbers.is_null(), None)
     if not numbers.count() or numbers.is_infinite().any() or texts.n_unique() > numbers.n_unique():
         return None
@@ -109,12 +98,4 @@ def _check(labels: Labels, forced: bool) -> None:
         raise CellError(
             f"the label has {count:,} values, more than the limit of {MOST_CLASSES:,} classes. "
             f"{_ANOTHER}, or group the values."
-        )
-
-
-def require_label_each(source: str, rows: int, labels: int) -> None:
-    if rows != labels:
-        raise TreecompileError(
-            f"{source} has {counted(rows, 'row')} for {counted(labels, 'label')}. "
-            "Give one label for each row."
         )

@@ -13,8 +13,14 @@ from treecompile.tables.columns.categories import CategoryCoder
 from treecompile.tables.columns.cells import CellError, Cells, Coded, as_doubles, coded, is_text
 from treecompile.tables.columns.dates import DAY, Moments, quick_moments, read_moments, serial_clock
 from treecompile.tables.columns.notations import DATES, NUMBERS, Notation, Readings
-from treecompile.tables.columns.numbers import meant_texts, plain_numbers, without_missing
+from treecompile.tables.columns.numbers import (
+    meant_texts,
+    parsable_as,
+    plain_numbers,
+    without_missing,
+)
 from treecompile.tables.dataset import MISSING, UNSEEN, Column
+from treecompile.tables.options import TableOptions
 from treecompile.wording import quoted
 
 _TRUTH_DIGITS = {"0": "false", "1": "true"}
@@ -38,14 +44,14 @@ class Encoder:
     """One column's reader. It holds the convention from chunk to chunk once one is needed."""
 
     def __init__(
-        self,
-        feature: Feature,
-        convention: str | None = None,
-        survey: Callable[[], Sequence[str]] = tuple,
+        self, feature: Feature, options: TableOptions, survey: Callable[[], Sequence[str]] = tuple
     ) -> None:
         """`survey` gives the conventions that the whole table allows, if a chunk leaves doubt."""
-        self.feature, self.convention, self.survey = feature, convention, survey
-        self._asked = convention is not None
+        self.feature, self.survey = feature, survey
+        self.convention: str | None = getattr(options, notation_of(feature).field)
+        self._asked = self.convention is not None
+        # The type that the last text could have been parsed straight to.
+        self.guess: pl.DataType | None = None
 
     def __call__(self, cells: Cells) -> Column:
         feature = self.feature
@@ -60,6 +66,7 @@ class Encoder:
             return without_missing(doubles, feature.missing)
         elif is_text(cells) and self.convention != ",":
             plain = plain_numbers(cells, feature.missing)
+            self.guess = parsable_as(cells, plain)
             if plain is not None:
                 self.convention = "." if plain.dtype.is_float() else self.convention
                 return plain.cast(pl.Float64).to_numpy()

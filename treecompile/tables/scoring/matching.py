@@ -1,11 +1,15 @@
-"""Finds a model's features among a new table's columns."""
+"""Finds a model's features and label among a new table's columns."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Mapping
+from functools import partial
 
 import numpy as np
 
 from treecompile.ir import Kind, Tree, TreecompileError
+from treecompile.tables.dataset import MISSING
+from treecompile.tables.options import DEFAULT_OPTIONS
+from treecompile.tables.scoring.labels import true_labels
 from treecompile.tables.table import Table
 from treecompile.wording import counted, listed_names
 
@@ -41,9 +45,7 @@ def _takes_plain_rows(tree: Tree) -> bool:
     )
 
 
-def match_features(
-    table: Table, tree: Tree, holds_classes: Callable[[int], bool]
-) -> dict[int, int]:
+def match_features(table: Table, tree: Tree) -> dict[int, int]:
     """The column for each feature that the table has, by the feature's position in the schema."""
     names, width = tree.features, len(table.names)
     places = trained_places(tree)
@@ -63,7 +65,7 @@ def match_features(
         if width == needed or (
             width > needed
             and (width == needed + 1 or positions is places)
-            and holds_classes(width - 1)
+            and _holds_classes(table, tree, width - 1)
         ):
             return dict(enumerate(positions))
     raise TreecompileError(
@@ -71,3 +73,25 @@ def match_features(
         f"{counted(len(names), 'feature')}: {listed_names(names)}. Give those columns in that "
         "order, or name the columns with a header or --names."
     )
+
+
+def match_label(table: Table, name: str | None, features: Mapping[int, int]) -> int:
+    last = len(table.names) - 1
+    if name is not None and (
+        (table.header[last] and table.named) or table.lookup(name) is not None
+    ):
+        return table.find(name, "the true labels (--label)")
+    if last in features.values():
+        raise TreecompileError(
+            f"{table.source} has no column of true labels. Name one with --label."
+        )
+    return last
+
+
+def _holds_classes(table: Table, tree: Tree, at: int) -> bool:
+    chunk = next(table.chunks([at]))
+    try:
+        codes = table.read(chunk, at, partial(true_labels, tree, DEFAULT_OPTIONS)).codes
+    except TreecompileError:
+        return False
+    return bool(np.sum(codes >= len(tree.classes)) <= np.sum(codes != MISSING) / 4)
