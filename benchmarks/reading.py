@@ -14,8 +14,7 @@ from benchmarks.shapes import Shape
 from treecompile.tables.training import read_dataset
 
 ROWS = 1_000_000
-READ = "import sys; from benchmarks.shapes import Shape
-from treecompile.tables.training import read_dataset as r; r(sys.argv[1])"
+READ = "import sys; from treecompile.tables.training import read_dataset as r; r(sys.argv[1])"
 
 
 def column_makers(random):

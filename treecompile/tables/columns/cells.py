@@ -10,6 +10,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from treecompile.ir.features import category_text
+from treecompile.wording import quoted
 
 # What `str.strip` removes, which is more than Polars does by default.
 SPACES = "".join(filter(str.isspace, map(chr, range(0x3001))))
@@ -73,10 +74,13 @@ class Coded:
         results[self.codes] = per_row
         return results[:-1]
 
-    def fault(self, where: NDArray[np.bool_]) -> tuple[int, int]:
-        """The first row that holds one of the marked values, and that value's position."""
-        row = int(self.spread(where, False).argmax())
-        return row, int(self.codes[row])
+    def refuse(
+        self, where: NDArray[np.bool_], complaint: str, error: type[CellError] = CellError
+    ) -> None:
+        """Raises at the first row, if any, that holds one of the marked values."""
+        if (where & self.used).any():
+            row = int(self.spread(where, False).argmax())
+            raise error(f"{quoted(self.spelled[self.codes[row]].strip())} {complaint}", row)
 
     @cached_property
     def spelled(self) -> list[str]:

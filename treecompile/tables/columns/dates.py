@@ -11,6 +11,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from treecompile.ir.features import EPOCH
+from treecompile.tables.columns.cells import Coded
 
 DAY = 86_400
 # Each stands for its order of fields, whatever the punctuation.
@@ -69,6 +70,9 @@ class Moments(NamedTuple):
     clock: NDArray[np.float64]
     # That clock's seconds ahead of UTC, or NaN if not given.
     offset: NDArray[np.float64]
+
+    def spread(self, column: Coded) -> "Moments":
+        return Moments(column.spread(self.clock, np.nan), column.spread(self.offset, np.nan))
 
     def utc(self) -> NDArray[np.float64]:
         return self.clock - np.nan_to_num(self.offset)

@@ -12,7 +12,6 @@ from treecompile.ir.features import TRUTH_VALUES
 from treecompile.tables.columns.cells import CellError, Coded
 from treecompile.tables.columns.dates import COULD_BE_DATE, DATE_ORDERS, lacks_century, read_moments
 from treecompile.tables.columns.numbers import COULD_BE_NUMBER, DECIMAL_MARKS, read_numbers, units
-from treecompile.wording import quoted
 
 
 @dataclass(frozen=True)
@@ -72,37 +71,30 @@ class Readings:
         return doubtful
 
     def require_consistent(self, column: Coded) -> None:
+        others = (
+            f"the column's other {self.notation.things}. "
+            "Write them all one way, or train with --categorical."
+        )
         if not self.fitting:
             best = min(self.values.values(), key=lambda values: int(np.isnan(values).sum()))
-            raise self._odd_one_out(column, np.isnan(best) & self.readable, "is not written like")
+            column.refuse(np.isnan(best) & self.readable, f"is not written like {others}")
         if self.notation is NUMBERS and (signs := units(self.texts)).count():
             sign = min(signs.drop_nulls().mode())
             # A bare amount is in the column's currency, but a bare 30 may or may not be 30%.
             bare_is_odd = sign in ("%", "％") and (self.values[self.fitting[0]] != 0)
             odd = np.where(signs.is_null(), bare_is_odd, signs.ne_missing(sign)) & self.readable
-            if odd.any():
-                raise self._odd_one_out(column, odd, f"lacks the {sign} of")
+            column.refuse(odd, f"lacks the {sign} of {others}")
 
     def require_century(self, column: Coded, convention: str) -> None:
-        if (vague := lacks_century(self.texts, self.values[convention])).any():
-            row, index = column.fault(vague)
-            raise AmbiguousError(
-                f"{quoted(self.texts[index])} does not show its century. Write the year in four "
-                "digits, or give --date-format to read 00 to 68 as 2000 to 2068.",
-                row,
-            )
-
-    def ambiguity(self, column: Coded) -> AmbiguousError:
-        row, index = column.fault(self.doubtful)
-        return AmbiguousError(f"{quoted(self.texts[index])} {self.notation.doubt}", row)
-
-    def _odd_one_out(self, column: Coded, odd: NDArray[np.bool_], fault: str) -> CellError:
-        row, index = column.fault(odd)
-        return CellError(
-            f"{quoted(self.texts[index])} {fault} the column's other {self.notation.things}. "
-            "Write them all one way, or train with --categorical.",
-            row,
+        complaint = (
+            "does not show its century. Write the year in four digits, or give --date-format to "
+            "read 00 to 68 as 2000 to 2068."
         )
+        vague = lacks_century(self.texts, self.values[convention])
+        column.refuse(vague, complaint, AmbiguousError)
+
+    def require_no_doubt(self, column: Coded) -> None:
+        column.refuse(self.doubtful, self.notation.doubt, AmbiguousError)
 
 
 def could_be_typed(texts: Sequence[str | None]) -> bool:

@@ -90,11 +90,8 @@ def plain_numbers(cells: pl.Series, missing: Sequence[str]) -> pl.Series | None:
             numbers = _cast_all(cells, pl.Float64)
     elif not pointed and cells.filter(cells.str.starts_with("0")).str.len_bytes().gt(1).any():
         return None
-    if numbers is None or cells.null_count() < numbers.null_count() == len(cells):
-        return None
-    # The slow way records `-999.0` as a spelling of the missing `-999`.
-    respelled = missing and numbers.cast(pl.Float64).is_in(listed_numbers(missing)).any()
-    return None if respelled else numbers
+    # A column of markers alone may be text.
+    return None if numbers is None or numbers.count() == 0 < cells.count() else numbers
 
 
 def parsable_as(cells: pl.Series, numbers: pl.Series | None) -> pl.DataType | None:
@@ -110,16 +107,12 @@ def three_places(cells: pl.Series) -> pl.Series | None:
     return cells.cast(pl.Float64) if alike else None
 
 
-def listed_numbers(texts: Sequence[str]) -> list[float]:
-    return pl.Series(texts, dtype=pl.String).cast(pl.Float64, strict=False).drop_nulls().to_list()
-
-
 def without_missing(doubles: NDArray[np.float64], missing: Sequence[str]) -> NDArray[np.float64]:
     """The numbers, with NaN for each that is declared missing in any spelling."""
     if not missing:
         return doubles
-    marks = listed_numbers(missing)
-    return np.where(np.isin(doubles, marks), np.nan, doubles) if marks else doubles
+    marks = pl.Series(missing, dtype=pl.String).cast(pl.Float64, strict=False).drop_nulls()
+    return np.where(np.isin(doubles, marks), np.nan, doubles) if len(marks) else doubles
 
 
 def _cast_all(cells: pl.Series, dtype: type[pl.DataType]) -> pl.Series | None:

@@ -21,9 +21,10 @@ from treecompile.tables.columns.numbers import (
 )
 from treecompile.tables.dataset import MISSING, UNSEEN, Column
 from treecompile.tables.options import TableOptions
-from treecompile.wording import quoted
 
 _TRUTH_DIGITS = {"0": "false", "1": "true"}
+_WAY_OUT = "Correct it, or declare it with --missing."
+_WAY_OUT_FOR_DATES = f"If it counts days, format the column as dates. If not, {_WAY_OUT.lower()}"
 # A model that scores a few rows at a time would spend most of each call building these.
 _coder = lru_cache(maxsize=256)(CategoryCoder)
 
@@ -55,58 +56,69 @@ class Encoder:
 
     def __call__(self, cells: Cells) -> Column:
         feature = self.feature
+        if feature.kind is Kind.NUMBER:
+            return without_missing(self._numbers(cells), feature.missing)
         if not feature.kind.ordered:
             return self._categories(coded(cells))
-        if feature.kind is not Kind.NUMBER:
-            if moments := quick_moments(
-                cells, feature.missing, self.convention or feature.date_format
-            ):
-                return self._steps(moments, lambda where: int(where.argmax()))
-        elif (doubles := as_doubles(cells)) is not None:
-            return without_missing(doubles, feature.missing)
-        elif is_text(cells) and self.convention != ",":
-            plain = plain_numbers(cells, feature.missing)
-            self.guess = parsable_as(cells, plain)
-            if plain is not None:
-                self.convention = "." if plain.dtype.is_float() else self.convention
-                return plain.cast(pl.Float64).to_numpy()
-        values = self._ordered(coded(cells))
-        if feature.kind is not Kind.NUMBER:
-            return values
-        return without_missing(np.asarray(values, np.float64), feature.missing)
+        moments = quick_moments(cells, feature.missing, self.convention or feature.date_format)
+        return self._dates(coded(cells)) if moments is None else self._steps(moments)
 
     def _categories(self, column: Coded) -> Column:
         texts = column.texts(self.feature.missing)
         if self.feature.kind is Kind.TEXT:
             return column.spread(_coder(self.feature)(texts), MISSING)
         codes = _coder(self.feature)(meant_texts(texts).replace(_TRUTH_DIGITS).to_list())
-        self._require_read(column, codes == UNSEEN)
+        column.refuse(codes == UNSEEN, f"is not a truth value. {_WAY_OUT}")
         return column.spread(codes, MISSING)
 
-    def _ordered(self, column: Coded) -> Column:
-        feature, dtype = self.feature, column.values.dtype
-        if feature.kind is Kind.NUMBER and (dtype.is_numeric() or dtype == pl.Boolean):
-            present = column.present(feature.missing)
+    def _numbers(self, cells: Cells) -> NDArray[np.float64]:
+        if (doubles := as_doubles(cells)) is not None:
+            return doubles
+        if is_text(cells) and self.convention != ",":
+            plain = plain_numbers(cells, self.feature.missing)
+            self.guess = parsable_as(cells, plain)
+            if plain is not None:
+                self.convention = "." if plain.dtype.is_float() else self.convention
+                return plain.cast(pl.Float64).to_numpy()
+        column = coded(cells)
+        if column.values.dtype.is_numeric() or column.values.dtype == pl.Boolean:
+            present = column.present(self.feature.missing)
             return column.spread(np.where(present, column.values.cast(float), np.nan), np.nan)
-        texts = written_texts(column, feature.missing)
-        values = self._read(column, texts)
-        # What the layouts do not cover may still be ISO 8601, or a typed object.
-        unread = np.isnan(values) & texts.is_not_null().to_numpy()
-        others = {at: cell for at, cell in enumerate(column.objects) if not isinstance(cell, str)}
-        if feature.kind is not Kind.NUMBER:
-            others |= {at: texts[at] for at in np.flatnonzero(unread).tolist()}
+        readings, convention = self._settle(column)
+        numbers = readings.values[convention]
+        unread = np.isnan(numbers) & readings.texts.is_not_null().to_numpy()
+        return self._with_objects(column, numbers, unread, {})
+
+    def _dates(self, column: Coded) -> Column:
+        readings, convention = self._settle(column)
+        texts, moments = readings.texts, read_moments(readings.texts, convention)
+        if not self._asked and self.feature.date_format in (None, *DATES.conventions):
+            readings.require_century(column, convention)
+            moments = moments._replace(clock=np.fmax(moments.clock, serial_clock(texts)))
+        steps = column.per_value(self._steps(moments.spread(column)), np.nan)
+        unread = np.isnan(steps) & texts.is_not_null().to_numpy()
+        # What the layouts do not cover may still be ISO 8601.
+        others = {at: texts[at] for at in np.flatnonzero(unread).tolist()}
+        return self._with_objects(column, steps, unread, others)
+
+    def _with_objects(
+        self, column: Coded, values: Column, unread: NDArray[np.bool_], others: dict[int, object]
+    ) -> Column:
+        """Lets the interpreter read the typed objects among the text, and the `others`."""
+        others |= {at: cell for at, cell in enumerate(column.objects) if not isinstance(cell, str)}
         for at, cell in others.items():
             try:
-                value = read_value(feature, cell)
+                value = read_value(self.feature, cell)
+                values[at], unread[at] = np.nan if value is None else value, False
             except TreecompileError:
                 unread[at] = True
-                break
-            values[at], unread[at] = np.nan if value is None else value, False
-        self._require_read(column, unread)
+        like = " written like the others" if self.convention else ""
+        way_out = _WAY_OUT if self.feature.kind is Kind.NUMBER else _WAY_OUT_FOR_DATES
+        column.refuse(unread, f"is not a {self.feature.kind}{like}. {way_out}")
         return column.spread(values, np.nan)
 
-    def _read(self, column: Coded, texts: pl.Series) -> NDArray[np.float64]:
-        notation = notation_of(self.feature)
+    def _settle(self, column: Coded) -> tuple[Readings, str]:
+        notation, texts = notation_of(self.feature), written_texts(column, self.feature.missing)
         trained = getattr(self.feature, notation.field)
         readings = Readings(notation, texts, self.convention)
         if self.convention is None and trained not in (None, *notation.conventions):
@@ -115,45 +127,24 @@ class Encoder:
             readings = own if own.readable.sum() >= readings.readable.sum() else readings
         readings.require_consistent(column)
         if readings.doubtful.any():
-            allowed = [
-                each for each in self.survey() if each in readings.fitting
-            ] or readings.fitting
+            allowed = [each for each in self.survey() if each in readings.fitting]
             # With no word from either table, 1.234 is what it is in code.
-            plain = (
-                notation is NUMBERS and not texts.filter(readings.doubtful).str.contains(",").any()
-            )
-            choices = (allowed[0] if len(allowed) == 1 else None, trained, "." if plain else None)
-            self.convention = next((each for each in choices if each in allowed), None)
+            plain = "." if not texts.filter(readings.doubtful).str.contains(",").any() else None
+            choices = allowed if len(allowed) == 1 else (trained, plain)
+            self.convention = next((c for c in choices if c in (allowed or readings.fitting)), None)
             if self.convention is None:
-                raise readings.ambiguity(column)
+                readings.require_no_doubt(column)
         elif len(readings.values) > 1:
             self.convention = readings.shown
-        convention = self.convention or readings.fitting[0]
-        if notation is NUMBERS:
-            return readings.values[convention]
-        moments = read_moments(texts, convention)
-        if not self._asked and trained in (None, *notation.conventions):
-            readings.require_century(column, convention)
-            moments = moments._replace(clock=np.fmax(moments.clock, serial_clock(texts)))
-        return self._steps(moments, lambda where: column.fault(where)[0])
+        return readings, self.convention or readings.fitting[0]
 
-    def _steps(self, moments: Moments, row: Callable[[NDArray[np.bool_]], int]) -> Column:
+    def _steps(self, moments: Moments) -> Column:
         if self.feature.kind is Kind.DATE:
             return moments.clock // DAY
         if not self.feature.utc and (zoned := ~np.isnan(moments.offset)).any():
             raise CellError(
                 "the time has an offset from UTC, but the training table had none. "
                 "Give the local time alone.",
-                row(zoned),
+                int(zoned.argmax()),
             )
         return moments.utc()
-
-    def _require_read(self, column: Coded, unread: NDArray[np.bool_]) -> None:
-        if unread.any() and column.spread(unread, False).any():
-            row, index = column.fault(unread)
-            thing = "truth value" if self.feature.kind is Kind.TRUTH else self.feature.kind
-            like = " written like the others" if self.convention else ""
-            text, way_out = column.spelled[index], "Correct it, or declare it with --missing."
-            if self.feature.kind in (Kind.DATE, Kind.TIMESTAMP) and text.isdigit():
-                way_out = "If it counts days, format the column as dates in the spreadsheet."
-            raise CellError(f"{quoted(text)} is not a {thing}{like}. {way_out}", row)

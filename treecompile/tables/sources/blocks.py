@@ -16,13 +16,13 @@ from typing import Any, TextIO
 
 import numpy as np
 import polars as pl
-from numpy.typing import NDArray
 
 from treecompile.ir import TreecompileError
 from treecompile.tables import limits
 from treecompile.tables.columns.cells import SPACES
 from treecompile.tables.layout.bounds import Layout, skipping_notes
 from treecompile.tables.sources.content import Content
+from treecompile.tables.sources.quick_csv import parse_quickly
 from treecompile.tables.table import Chunk, Places
 from treecompile.wording import counted
 
@@ -85,7 +85,8 @@ class BlockReader:
     def _frames(
         self, skipped: Counter[str], guesses: dict[int, pl.DataType | None]
     ) -> Iterator[tuple[pl.DataFrame, Places]]:
-        source = self.content.name
+        source, width = self.content.name, self.layout.width
+        longest = limits.MOST_CELL_CHARACTERS + self._block_size
         with self.content.text() as stream:
             lines = lines_of(source, stream)
             line = 1 + sum(1 for _ in islice(lines, self.skip))
@@ -100,74 +101,10 @@ class BlockReader:
                 # The caller adds to these on another thread.
                 start = self.layout.columns.start
                 types = {at + start: dtype for at, dtype in guesses.copy().items() if dtype}
-                read = self._quickly(block, line, types)
+                plain = width >= max(2, self.layout.columns.stop) and len(block) <= longest
+                read = parse_quickly(block, line, self.separator, width, types) if plain else None
                 frame, places, line = read or self._carefully(block, lines, line, skipped)
                 yield self._table_only(frame, places, skipped)
-
-    def _quickly(
-        self, block: str, line: int, guesses: dict[int, pl.DataType]
-    ) -> tuple[pl.DataFrame, Places, int] | None:
-        width, mark = self.layout.width, ord(self.separator)
-        if width < max(2, self.layout.columns.stop) or self.separator == " " or mark > 127:
-            return None
-        if len(block) > limits.MOST_CELL_CHARACTERS + self._block_size:
-            return None
-        raw = (block if block.endswith("\n") else f"{block}\n").encode()
-        octets = np.frombuffer(raw, np.uint8)
-
-        def find(character: str) -> NDArray[np.intp]:
-            found = octets == ord(character) if character in block else []
-            return np.flatnonzero(found)
-
-        quotes = find('"')
-        # Before the first byte, the index -1 finds the last newline.
-        beside = np.concatenate([octets[quotes[::2] - 1], octets[quotes[1::2] + 1]])
-        regular = len(quotes) % 2 == 0 and np.isin(beside, [mark, *b'"\r\n']).all()
-        if not regular or (octets[find("\r") + 1] != ord("\n")).any():
-            return None
-        frame = self._parse(raw, self._safe_guesses(octets, guesses))
-        if frame is None:
-            return None
-        # Only a row that ends in null can be short.
-        if frame.to_series(-1).has_nulls():
-            unquoted = np.searchsorted(quotes, find(self.separator)) % 2 == 0
-            if np.count_nonzero(unquoted) != frame.height * (width - 1):
-                return None
-        if not len(quotes):
-            return frame, range(line, line + frame.height), line + frame.height
-        ends_row = np.searchsorted(quotes, find("\n")) % 2 == 0
-        starts = np.append(0, np.flatnonzero(ends_row) + 1)[: frame.height]
-        return frame, line + starts, line + len(ends_row)
-
-    def _safe_guesses(
-        self, octets: NDArray[np.uint8], guesses: dict[int, pl.DataType]
-    ) -> dict[int, pl.DataType]:
-        """Read as an integer, a zero-padded code would leave no trace."""
-        others = {at: dtype for at, dtype in guesses.items() if not dtype.is_integer()}
-        if len(others) == len(guesses):
-            return guesses
-        # Quotes, spaces and line ends all sort before the comma.
-        edges = octets[:-1] <= ord(",")
-        if self.separator > ",":
-            edges |= octets[:-1] == ord(self.separator)
-        zeros = np.flatnonzero(edges & (octets[1:] == ord("0"))) + 1
-        following = octets[(np.append(zeros, 0) if octets[0] == ord("0") else zeros) + 1]
-        return others if ((following >= ord("0")) & (following <= ord("9"))).any() else guesses
-
-    def _parse(self, raw: bytes, guesses: dict[int, pl.DataType]) -> pl.DataFrame | None:
-        # Polars takes bytes that start like `x^2` for compressed data.
-        guard = b"\n" * raw.startswith(b"x")
-        schema = {str(at): guesses.get(at, pl.String()) for at in range(self.layout.width)}
-        try:
-            return pl.read_csv(
-                guard + raw,
-                has_header=False,
-                separator=self.separator,
-                skip_lines=len(guard),
-                schema=schema,
-            )
-        except pl.exceptions.PolarsError:
-            return self._parse(raw, {}) if guesses else None
 
     def _carefully(
         self, block: str, more: Iterator[str], line: int, skipped: Counter[str]

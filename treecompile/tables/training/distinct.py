@@ -8,12 +8,12 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from treecompile.ir import Feature, Kind
+from treecompile.ir import Kind
 from treecompile.ir.features import TRUTH_VALUES
 from treecompile.tables import limits
 from treecompile.tables.columns.categories import CategoryCoder, rare_spellings, spellings_of
-from treecompile.tables.columns.cells import CellError, Coded
-from treecompile.tables.columns.dates import DATE_ORDERS, Moments, read_moments
+from treecompile.tables.columns.cells import Coded
+from treecompile.tables.columns.dates import DATE_ORDERS, read_moments
 from treecompile.tables.columns.notations import (
     DATES,
     NUMBERS,
@@ -22,17 +22,10 @@ from treecompile.tables.columns.notations import (
     could_be_typed,
     typed_cells,
 )
-from treecompile.tables.columns.numbers import (
-    INTEGER,
-    MARKERS,
-    ZERO_PADDED,
-    listed_numbers,
-    meant_texts,
-    units,
-)
+from treecompile.tables.columns.numbers import INTEGER, MARKERS, ZERO_PADDED, meant_texts, units
 from treecompile.tables.dataset import MISSING
 from treecompile.tables.training.identifiers import IDENTIFIER_ROWS, IdentifierError
-from treecompile.tables.training.typed import Rules, Typed, from_moments, new_feature
+from treecompile.tables.training.typed import Rules, Typed, from_moments, from_numbers, new_feature
 from treecompile.wording import quoted
 
 # Past both of these, a word among numbers or dates is a mistake and not a category.
@@ -68,10 +61,6 @@ class Distinct:
         return meant_texts(self.texts)
 
     @cached_property
-    def is_meant(self) -> NDArray[np.bool_]:
-        return self.meant.is_not_null().to_numpy()
-
-    @cached_property
     def filled(self) -> int:
         return sum(compress(self.column.counts.tolist(), self.texts))
 
@@ -83,38 +72,31 @@ class Distinct:
             return self._as_forced_numbers()
         if self._all_among(*MARKERS):
             # One marker throughout is an empty column. Two kinds of cell could tell rows apart.
-            if len(self.distinct) + (self.filled < len(self.column)) < 2:
-                return Typed(
-                    new_feature(self.rules, Kind.NUMBER), np.full(len(self.column), np.nan)
-                )
-            return self.as_text()
+            kinds = len(self.distinct) + (self.filled < len(self.column))
+            return self.as_text() if kinds > 1 else self._numbers(np.full(len(self.texts), np.nan))
         if self._all_among(*MARKERS, *TRUTH_VALUES):
             return self._as_truth()
-        if self.column.declared or not (
-            self.rules.options.date_format or could_be_typed(self.texts)
-        ):
+        if self.column.declared:
+            return self.as_text()
+        if self.rules.options.date_format:
+            return self._as_first_of(DATES, NUMBERS)
+        if not could_be_typed(self.texts):
             return self.as_text()
         if self._names_its_rows:
             # Spares reading every identifier as a number and as a date.
-            sample = self.meant.drop_nulls().sort()[:: len(self.meant) // _SAMPLE + 1].to_list()
-            if (
-                self.rules.options.date_format is None
-                and len(typed_cells(sample)) < len(sample) / 2
-            ):
+            sample = sorted(self.distinct)[:: len(self.distinct) // _SAMPLE + 1]
+            if len(typed_cells(sample)) < len(sample) / 2:
                 raise IdentifierError
-        mixed = False
-        for notation in (DATES, NUMBERS) if self.rules.options.date_format else (NUMBERS, DATES):
+        return self._as_first_of(NUMBERS, DATES)
+
+    def _as_first_of(self, *notations: Notation) -> Typed:
+        mixed, counts = False, self.column.counts
+        for notation in notations:
             readings = self._readings(notation)
-            if not (strays := self.is_meant & ~readings.readable).any():
-                return (
-                    self._as_numbers(readings) if notation is NUMBERS else self._as_dates(readings)
-                )
-            if not readings.readable.any():
-                continue
-            counts, mixed = self.column.counts, True
-            share = counts[readings.readable].sum() / counts[self.is_meant].sum()
-            if share >= _MOST_CELLS and readings.readable.sum() > _MANY_VALUES:
-                raise self._stray(strays, notation)
+            share = counts[readings.readable].sum() / counts[self.meant.is_not_null()].sum()
+            if share == 1 or (share >= _MOST_CELLS and readings.readable.sum() > _MANY_VALUES):
+                return (self._as_numbers if notation is NUMBERS else self._as_dates)(readings)
+            mixed |= share > 0
         return self.as_text().remark(MIXED) if mixed else self.as_text()
 
     @property
@@ -152,39 +134,33 @@ class Distinct:
 
     def _as_forced_numbers(self) -> Typed:
         if self.column.values.dtype == pl.Boolean:
-            doubles = self.column.spread(self.column.values.cast(float).to_numpy(), np.nan)
-            return Typed(new_feature(self.rules, Kind.NUMBER), doubles)
-        readings = self._readings(NUMBERS)
-        if (strays := self.is_meant & ~readings.readable).any():
-            raise self._stray(strays, NUMBERS)
-        return self._as_numbers(readings)
+            return self._numbers(self.column.values.cast(float).to_numpy())
+        return self._as_numbers(self._readings(NUMBERS))
 
     def _as_numbers(self, readings: Readings) -> Typed:
+        self._refuse_strays(readings)
         integers = self.meant.str.contains(INTEGER).all()
         if integers and not self.rules.numeric and self.meant.str.contains(ZERO_PADDED).any():
             return self.as_text().remark(PADDED)
         convention, remarks = self._settle(readings)
         numbers = readings.values[convention or readings.fitting[0]]
+        typed = replace(self._numbers(numbers, convention), remarks=remarks)
         long = self.meant.filter(np.abs(numbers) >= 2**53).str.strip_chars_start("+0")
-        merges = integers and long.n_unique() > long.cast(pl.Float64, strict=False).n_unique()
-        if merges and not self.rules.numeric:
-            return self.as_text().remark(TOO_LONG)
-        feature = new_feature(self.rules, Kind.NUMBER, decimal=convention)
-        if (marked := np.isin(numbers, listed_numbers(feature.missing))).any():
-            missing = tuple(sorted({*feature.missing, *self.meant.filter(marked)}))
-            feature = Feature(feature.name, feature.kind, missing=missing, decimal=feature.decimal)
-        doubles = self.column.spread(np.where(marked, np.nan, numbers), np.nan)
-        typed = Typed(feature, doubles, remarks)
-        return typed.remark(ROUNDED) if merges else typed
+        if integers and long.n_unique() > long.cast(pl.Float64, strict=False).n_unique():
+            return typed.remark(ROUNDED) if self.rules.numeric else self.as_text().remark(TOO_LONG)
+        return typed
+
+    def _numbers(self, per_value: NDArray[np.float64], decimal: str | None = None) -> Typed:
+        return from_numbers(self.column.spread(per_value, np.nan), self.rules, decimal)
 
     def _as_dates(self, readings: Readings) -> Typed:
+        self._refuse_strays(readings)
         convention, remarks = self._settle(readings)
         order = convention or readings.fitting[0]
         if self.rules.options.date_format is None:
             readings.require_century(self.column, order)
-        moments = read_moments(self.meant, order)
-        spread = Moments(*(self.column.spread(part, np.nan) for part in moments))
-        return replace(from_moments(spread, self.rules, convention), remarks=remarks)
+        moments = read_moments(self.meant, order).spread(self.column)
+        return replace(from_moments(moments, self.rules, convention), remarks=remarks)
 
     def _readings(self, notation: Notation) -> Readings:
         given = getattr(self.rules.options, notation.field)
@@ -196,16 +172,15 @@ class Distinct:
         """The column's convention, if it needs one, and what to tell the user."""
         readings.require_consistent(self.column)
         name, convention = quoted(self.rules.name), readings.shown
-        if not readings.doubtful.any():
-            told = convention in CONVENTIONS and len(readings.values) > 1
-            return convention, ((CONVENTIONS[convention], name),) if convention and told else ()
-        if self.rules.others is not None:
-            if (convention := self.rules.others.get(readings.notation.field)) in readings.fitting:
-                plain = convention == "." and self._plainly_fractions()
-                return convention, () if plain else ((FROM_OTHERS, name),)
-            if readings.notation is NUMBERS and self._plainly_fractions():
+        if readings.doubtful.any() and self.rules.others is not None:
+            plain = readings.notation is NUMBERS and self._plainly_fractions()
+            if (theirs := self.rules.others.get(readings.notation.field)) in readings.fitting:
+                return theirs, () if plain and theirs == "." else ((FROM_OTHERS, name),)
+            if plain:
                 return ".", ()
-        raise readings.ambiguity(self.column)
+        readings.require_no_doubt(self.column)
+        told = convention in CONVENTIONS and len(readings.values) > 1
+        return convention, ((CONVENTIONS[convention], name),) if convention and told else ()
 
     def _plainly_fractions(self) -> bool:
         """Whether nothing hints that `1.234` is a number of thousands."""
@@ -217,10 +192,9 @@ class Distinct:
             texts.str.contains("^-?[1-9][0-9]*$").any() and texts.str.contains(r"\..*0$").any()
         )
 
-    def _stray(self, strays: NDArray[np.bool_], notation: Notation) -> CellError:
-        row, index = self.column.fault(strays)
-        return CellError(
-            f"{quoted(self.texts[index])} stands in a column of {notation.things}. Correct it, "
-            "declare it with --missing, or read the column as text with --categorical.",
-            row,
+    def _refuse_strays(self, readings: Readings) -> None:
+        self.column.refuse(
+            self.meant.is_not_null().to_numpy() & ~readings.readable,
+            f"stands in a column of {readings.notation.things}. Correct it, declare it with "
+            "--missing, or read the column as text with --categorical.",
         )

@@ -87,7 +87,7 @@ class _Column:
         options, could_be_numbers = self.options, not (self.as_text or self.texts)
         if could_be_numbers and (numbers := quick_numbers(cells, options)) is not None:
             self.plain.append(_narrowed(numbers))
-            return None if options.missing else parsable_as(cells, numbers)
+            return parsable_as(cells, numbers)
         pointed = self.separator != ";" and not (options.missing or options.decimal == ",")
         if could_be_numbers and pointed and (numbers := three_places(cells)) is not None:
             self.plain.append(numbers)

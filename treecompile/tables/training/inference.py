@@ -4,7 +4,6 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from treecompile.ir import Kind
 from treecompile.tables.columns.cells import (
     Cells,
     Coded,
@@ -14,10 +13,10 @@ from treecompile.tables.columns.cells import (
     is_text,
 )
 from treecompile.tables.columns.dates import quick_moments, read_moments
-from treecompile.tables.columns.numbers import meant_texts, plain_numbers, without_missing
+from treecompile.tables.columns.numbers import meant_texts, plain_numbers
 from treecompile.tables.options import TableOptions
 from treecompile.tables.training.distinct import Distinct
-from treecompile.tables.training.typed import Rules, Typed, from_moments, new_feature
+from treecompile.tables.training.typed import Rules, Typed, from_moments, from_numbers
 
 
 def infer(cells: Cells, rules: Rules) -> Typed:
@@ -32,8 +31,7 @@ def infer(cells: Cells, rules: Rules) -> Typed:
     doubles = as_doubles(cells)
     if doubles is None or _loses_digits(cells, doubles) or _starts_with_date(cells, rules.options):
         return Distinct(coded(cells), rules).typed()
-    feature = new_feature(rules, Kind.NUMBER, decimal=decimal)
-    return Typed(feature, without_missing(doubles, feature.missing))
+    return from_numbers(doubles, rules, decimal)
 
 
 def quick_numbers(cells: Cells, options: TableOptions) -> pl.Series | None:

@@ -7,10 +7,9 @@ from typing import Any
 import numpy as np
 
 from treecompile.ir import Feature, Kind
-from treecompile.ir.features import category_text
 from treecompile.tables.columns.cells import CellError
 from treecompile.tables.columns.dates import DAY, Moments, in_calendar
-from treecompile.tables.columns.numbers import listed_numbers
+from treecompile.tables.columns.numbers import without_missing
 from treecompile.tables.dataset import Column
 from treecompile.tables.options import TableOptions
 from treecompile.wording import quoted
@@ -45,10 +44,12 @@ class Typed:
 
 def new_feature(rules: Rules, kind: Kind, **fields: Any) -> Feature:
     missing = rules.options.missing or ()
-    if missing and kind is Kind.NUMBER:
-        # `-999.0` is also missing when it arrives typed, which reads as `-999`.
-        missing = [*missing, *map(category_text, listed_numbers(missing))]
     return Feature(rules.name, kind, missing=tuple(sorted(set(missing) - {""})), **fields)
+
+
+def from_numbers(doubles: Column, rules: Rules, decimal: str | None = None) -> Typed:
+    feature = new_feature(rules, Kind.NUMBER, decimal=decimal)
+    return Typed(feature, without_missing(doubles, feature.missing))
 
 
 def from_moments(moments: Moments, rules: Rules, date_format: str | None = None) -> Typed:
