@@ -168,6 +168,7 @@ def test_large_arrays(dtype):
         ([{"x": [1], "y": "a"}], "column 'x': it holds list values"),
         (pd.DataFrame([[1, 2, 3]], columns=["x", "x", "y"]), "both named 'x'"),
         ('[{"x": 1, "y": "a"},\n{"x": }]', "line 2"),
+        ('// Rows\n[{"x": 1, "y": "a"}]', "not valid JSON: Expecting value: line 1"),
         ('{"x": 1, "x": 2, "y": "a"}', "repeats the key 'x'"),
         (ARFF + "1,2\n", "line 13: the row does not have 6 values"),
         (ARFF.replace("red,10", "pink,10"), "line 10: 'pink' is not a value of 'colour'"),

@@ -20,7 +20,8 @@ _WORKBOOK = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 # bzip2, xz, Zstandard and 7-Zip.
 _OTHER_ARCHIVES = (b"BZh91AY", b"\xfd7zXZ", b"\x28\xb5\x2f\xfd", b"7z\xbc\xaf")
 _PARQUET = re.compile(rb"PAR1[^\t\r\n -~]")
-_JSON = re.compile(r'\s*(\{\s*["}]|\[\s*[\[{\]])')
+# Under a comment or a code fence, it is JSON to be corrected and not CSV.
+_JSON = re.compile(r'(?:\s|(?://|```)[^\r\n]*+)*+(\{\s*["}]|\[\s*[\[{\]])')
 _ARFF = re.compile(r"(?:\s|%[^\r\n]*+)*+@relation\s", re.I)
 
 

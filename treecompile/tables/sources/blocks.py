@@ -11,7 +11,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from itertools import chain, islice
+from itertools import chain, islice, repeat
 from typing import Any, TextIO
 
 import numpy as np
@@ -26,7 +26,7 @@ from treecompile.tables.sources.quick_csv import parse_quickly
 from treecompile.tables.table import Chunk, Places
 from treecompile.wording import counted
 
-BLOCK_CHARACTERS = 1 << 22
+BLOCK_CHARACTERS = 1 << 23
 # Files that were joined each bring their own.
 _BOM = "\N{BYTE ORDER MARK}"
 
@@ -57,10 +57,11 @@ class BlockReader:
     layout: Layout
     skip: int
 
-    @property
-    def _block_size(self) -> int:
+    def _block_sizes(self) -> Iterator[int]:
         # Each column costs some time in each block, so wide files get larger blocks.
-        return BLOCK_CHARACTERS * min(1 + self.layout.width // 100, 16)
+        size = BLOCK_CHARACTERS * min(1 + self.layout.width // 200, 8)
+        # Three blocks are read before the caller's guesses arrive, so they had better be short.
+        return chain([size // 16 + 1] * 3 if self.content.size > 2 * size else [], repeat(size))
 
     def chunks(self, _: Sequence[int]) -> Iterator[Chunk]:
         """The last chunk with data, and the empty rows after it, wait to see what follows."""
@@ -86,11 +87,11 @@ class BlockReader:
         self, skipped: Counter[str], guesses: dict[int, pl.DataType | None]
     ) -> Iterator[tuple[pl.DataFrame, Places]]:
         source, width = self.content.name, self.layout.width
-        longest = limits.MOST_CELL_CHARACTERS + self._block_size
+        sizes = self._block_sizes()
         with self.content.text() as stream:
             lines = lines_of(source, stream)
             line = 1 + sum(1 for _ in islice(lines, self.skip))
-            while block := stream.read(self._block_size):
+            while block := stream.read(size := next(sizes)):
                 block += next(lines, "")
                 if _BOM in block:
                     block = block.removeprefix(_BOM).replace(f"\n{_BOM}", "\n")
@@ -101,7 +102,8 @@ class BlockReader:
                 # The caller adds to these on another thread.
                 start = self.layout.columns.start
                 types = {at + start: dtype for at, dtype in guesses.copy().items() if dtype}
-                plain = width >= max(2, self.layout.columns.stop) and len(block) <= longest
+                short = len(block) <= limits.MOST_CELL_CHARACTERS + size
+                plain = short and width >= max(2, self.layout.columns.stop)
                 read = parse_quickly(block, line, self.separator, width, types) if plain else None
                 frame, places, line = read or self._carefully(block, lines, line, skipped)
                 yield self._table_only(frame, places, skipped)

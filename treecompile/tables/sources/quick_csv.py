@@ -1,10 +1,14 @@
 """Polars' CSV parser, held to the blocks of text for which it is right."""
 
+from itertools import chain
+
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
 from treecompile.tables.table import Places
+
+_PIECE = 1 << 17
 
 
 def parse_quickly(
@@ -43,13 +47,14 @@ def parse_quickly(
 
 def _zero_padded(octets: NDArray[np.uint8], separator: str) -> bool:
     """Whether a cell may be a code like 007, which would leave no trace in an integer."""
-    # Quotes, spaces and line ends all sort before the comma.
-    edges = octets[:-1] <= ord(",")
-    if separator > ",":
-        edges |= octets[:-1] == ord(separator)
-    zeros = np.flatnonzero(edges & (octets[1:] == ord("0"))) + 1
-    following = octets[(np.append(zeros, 0) if octets[0] == ord("0") else zeros) + 1]
-    return bool(((following >= ord("0")) & (following <= ord("9"))).any())
+    # Pieces that overlap by two bytes, and are small enough to stay in the cache.
+    pieces = (octets[at : at + _PIECE + 2] for at in range(0, len(octets), _PIECE))
+    for piece in chain([np.append(octets[-1], octets[:2])], pieces):
+        before, zeros, digits = piece[:-2], piece[1:-1] == ord("0"), piece[2:] - ord("0") < 10
+        # Quotes, spaces and line ends all sort before the comma.
+        if (zeros & digits & ((before <= ord(",")) | (before == ord(separator)))).any():
+            return True
+    return False
 
 
 def _parse(

@@ -84,8 +84,10 @@ class Distinct:
             return self.as_text()
         if self._names_its_rows:
             # Spares reading every identifier as a number and as a date.
-            sample = sorted(self.distinct)[:: len(self.distinct) // _SAMPLE + 1]
-            if len(typed_cells(sample)) < len(sample) / 2:
+            codes = self.column.codes[:: len(self.column) // _SAMPLE + 1].tolist()
+            texts = (self.texts[code] for code in codes if code >= 0)
+            sample = [text for text in texts if text and text.lower() not in MARKERS]
+            if len(typed_cells(sample)) < len(set(sample)) / 2:
                 raise IdentifierError
         return self._as_first_of(NUMBERS, DATES)
 

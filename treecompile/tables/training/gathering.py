@@ -2,14 +2,14 @@
 
 from collections.abc import Collection, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import polars as pl
 
 from treecompile.ir import TreecompileError
 from treecompile.tables import limits
-from treecompile.tables.columns.cells import Cells, Coded, as_series, is_text
+from treecompile.tables.columns.cells import Cells, as_series, coded, is_text
 from treecompile.tables.columns.numbers import parsable_as, three_places
 from treecompile.tables.options import TableOptions
 from treecompile.tables.table import Places, Table
@@ -51,7 +51,7 @@ def gather(
             if table.untyped and is_text(cells):
                 chunk.guesses[at] = column.add_text(cells)
             else:
-                column.plain.append(_narrowed(cells) if table.untyped else cells)
+                column.plain.append(cells)
 
     # Where pieces disagree, a column is read again, to be judged on all its text.
     doubt = any(c.assumed for c in growing.values()) and any(
@@ -77,8 +77,8 @@ class _Column:
     # Typed, or read as numbers.
     plain: list[pl.Series] = field(default_factory=list)
     texts: list[pl.Series] = field(default_factory=list)
-    # The texts so far. New ones go last, so that the codes of earlier pieces stay true.
-    values: pl.Series = field(default_factory=lambda: pl.Series(dtype=pl.String))
+    # The texts so far, until they are too many.
+    values: pl.Enum = field(default_factory=lambda: pl.Enum([]))
     # Some piece was taken for fractions though it could be thousands.
     assumed: bool = False
 
@@ -86,7 +86,10 @@ class _Column:
         """Gives the type that the cells could have been parsed straight to."""
         options, could_be_numbers = self.options, not (self.as_text or self.texts)
         if could_be_numbers and (numbers := quick_numbers(cells, options)) is not None:
-            self.plain.append(_narrowed(numbers))
+            # Most integers need half the memory.
+            if numbers.dtype.is_integer() and numbers.is_between(-(2**31), 2**31 - 1).all():
+                numbers = numbers.cast(pl.Int32)
+            self.plain.append(numbers)
             return parsable_as(cells, numbers)
         pointed = self.separator != ";" and not (options.missing or options.decimal == ",")
         if could_be_numbers and pointed and (numbers := three_places(cells)) is not None:
@@ -97,34 +100,28 @@ class _Column:
         return None
 
     def _shrunk(self, cells: pl.Series) -> pl.Series:
-        while len(self.values) <= _MOST_CODED_VALUES:
-            codes = cells.cast(pl.Enum(self.values), strict=False)
+        while len(known := self.values.categories) <= _MOST_CODED_VALUES:
+            codes = cells.cast(self.values, strict=False)
             if codes.null_count() == cells.null_count():
                 return codes
-            new = cells.filter(codes.is_null()).drop_nulls().unique()
-            self.values = pl.concat([self.values, new])
+            self.values = pl.Enum(pl.concat([known, cells.drop_nulls()]).unique().sort())
         return cells
 
     def hints_at_thousands(self) -> bool:
         if self.assumed and any(piece.dtype.is_integer() for piece in self.plain):
             return True
-        texts = (self.values, *filter(is_text, self.texts))
+        texts = (self.values.categories, *filter(is_text, self.texts))
         return any(piece.str.contains("[0-9],[0-9]|[0-9][.][0-9]{3}").any() for piece in texts)
 
     def whole(self) -> Cells:
-        if self.texts and len(self.values) <= _MOST_CODED_VALUES:
-            codes = pl.concat(piece.to_physical().cast(pl.Int16) for piece in self.texts)
-            return Coded(self.values, codes.fill_null(-1).to_numpy())
+        if self.texts and not any(map(is_text, self.texts)):
+            codes = pl.concat((piece.cast(self.values) for piece in self.texts), rechunk=True)
+            return replace(coded(codes), declared=False)
         pieces = self.plain or [piece.cast(pl.String) for piece in self.texts]
         if len({piece.dtype for piece in pieces}) > 1:
             wide = pl.Float64 if any(piece.dtype.is_float() for piece in pieces) else pl.Int64
             pieces = [piece.cast(wide) for piece in pieces]
         return pl.concat(pieces, rechunk=True)
-
-
-def _narrowed(numbers: pl.Series) -> pl.Series:
-    narrow = numbers.cast(pl.Int32, strict=False) if numbers.dtype == pl.Int64 else numbers
-    return narrow if narrow.null_count() == numbers.null_count() else numbers
 
 
 def _require_room(table: Table, rows: int, width: int, estimated: bool = False) -> None:
