@@ -21,7 +21,7 @@ def page(browser):
     """A page that fails its test if it logs an error or asks for anything from a network."""
     page = browser.new_page()
     faults = []
-    page.on("pageerror", faults.append)
+    page.on("pageerror", lambda error: faults.append(error))
     page.on("console", lambda message: faults.append(message.text))
     page.on("request", lambda sent: sent.url.startswith(("file:", "data:")) or faults.append(sent))
     yield page
