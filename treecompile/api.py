@@ -14,6 +14,7 @@ from treecompile.files import read_whole, write_whole
 from treecompile.ir import TreecompileError
 from treecompile.ir.json_format import from_json, to_json
 from treecompile.keywords import TableKeywords, TrainingKeywords, table_options
+from treecompile.progress import Progress, silent
 from treecompile.views.display import Tree, displayed
 from treecompile.wording import quoted
 
@@ -21,7 +22,6 @@ if TYPE_CHECKING:
     from numpy.typing import NDArray
 
     from treecompile.evaluation.scores import Scores
-    from treecompile.training.learner import Progress
     from treecompile.verification import Report
 
 FilePath = str | os.PathLike[str]
@@ -45,10 +45,10 @@ def train(
     A Dask frame is trained on where it lies. So is a glob of files, given a `scheduler`.
     """
     if wiring.needs_cluster(data, options):
-        outcome = wiring.train_remotely(data, label, sample_weight, options, wiring.silent)
+        outcome = wiring.train_remotely(data, label, sample_weight, options, silent)
         return displayed(outcome.tree)
     with wiring.open_trainer(data, label, sample_weight, options) as trainer:
-        return displayed(trainer.fit(wiring.silent, Tree)[0])
+        return displayed(trainer.fit(silent, Tree)[0])
 
 
 def evaluate(
@@ -59,7 +59,7 @@ def evaluate(
     folds: int | None = None,
     curve: bool = False,
     sample_weight: object = None,
-    progress: Progress = wiring.silent,
+    progress: Progress = silent,
     **options: Unpack[TrainingKeywords],
 ) -> Scores:
     """Cross-validates training on a table, or scores a table's tree or a `Tree` on `test`.

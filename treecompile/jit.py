@@ -22,7 +22,9 @@ class _Cache(FunctionCache):
         # Numba's own first imports its whole compiler, which takes longer than a small job.
         rtsys.initialize(context)
         with suppress(OSError):
-            return self._load_overload(signature, context)  # type: ignore[no-untyped-call]
+            loaded = self._load_overload(signature, context)  # type: ignore[no-untyped-call]
+            # Numba numbers its files without a lock, so runs at once can swap two signatures'.
+            return loaded if loaded and loaded.signature.args == tuple(signature) else None
 
     def save_overload(self, signature: Any, compiled: Any) -> None:
         with suppress(OSError):

@@ -22,13 +22,9 @@ if TYPE_CHECKING:
     from treecompile.evaluation.outcome import Outcome
     from treecompile.evaluation.scores import Scores
     from treecompile.interpreter import Value
+    from treecompile.progress import Progress
     from treecompile.tables.options import TableOptions
-    from treecompile.training.learner import Progress
     from treecompile.training.trainer import Trainer
-
-
-def silent(_: str) -> None:
-    pass
 
 
 def needs_cluster(data: object, options: TrainingKeywords) -> bool:

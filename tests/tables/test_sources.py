@@ -293,3 +293,14 @@ def test_a_named_pandas_index_is_not_the_label():
     indexed = frame.set_index("zone")
     for data in (indexed.to_parquet(), pyarrow.Table.from_pandas(indexed)):
         assert list(contents(read(data)).items()) == list(frame.to_dict("list").items())
+
+
+def test_parquet_whose_name_is_not_unicode(tmp_path):
+    path = tmp_path / "caf\udce9.parquet"
+    try:
+        stream = path.open("wb")
+    except OSError:
+        pytest.skip("this file system takes only Unicode names")
+    with stream:
+        pl.DataFrame({"x": [1, 2], "y": ["a", "b"]}).write_parquet(stream)
+    assert contents(read_dataset(path)) == {"x": [1, 2], "y": ["a", "b"]}

@@ -1,6 +1,7 @@
 """Gathers the commands, and turns every failure into one message and an exit code."""
 
 import atexit
+import errno
 import gc
 import io
 import os
@@ -65,7 +66,8 @@ def main() -> None:
     _prepare_streams()
     try:
         try:
-            app(prog_name="treecompile")
+            # On Windows, Typer would take `--missing ?` and a quoted glob for patterns to expand.
+            app(prog_name="treecompile", windows_expand_args=False)
         except SystemExit as stop:
             # Typer and Rich exit with 1 on a closed pipe, which would mean a mismatch.
             if isinstance(stop.__context__, BrokenPipeError):
@@ -79,7 +81,9 @@ def main() -> None:
         _fail("Out of memory. Use fewer rows or columns, or train on a cluster with --scheduler.")
     except OSError as error:
         abandon(sys.stdout)
-        if isinstance(error, BrokenPipeError):
+        # Windows reports a closed pipe as an invalid argument.
+        closed = errno.EINVAL if sys.platform == "win32" else errno.EPIPE
+        if error.filename is None and error.errno in (errno.EPIPE, closed):
             sys.exit(CLOSED_PIPE)
         _fail(f"Cannot use {error.filename or 'standard output'}: {error.strerror or error}.")
     except Exception as error:

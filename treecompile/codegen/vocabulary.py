@@ -53,6 +53,10 @@ class Vocabulary:
         return [truth] if digit in self.feature.missing else [truth, digit, f"{digit}.0"]
 
     @cached_property
+    def has_numbers(self) -> bool:
+        return any(as_number(value) is not None for value in self.feature.values)
+
+    @cached_property
     def _coded(self) -> bool:
         return all(as_number(value) is not None for value in self.feature.values)
 

@@ -11,7 +11,7 @@ from distributed.comm import inproc
 from distributed.comm.addressing import resolve_address
 
 from treecompile.ir import TreecompileError
-from treecompile.training.learner import Progress
+from treecompile.progress import Progress
 
 # A result that stays on the workers. Dask computes it again if its worker dies.
 Remote = Any

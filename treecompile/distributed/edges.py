@@ -9,12 +9,10 @@ from treecompile.training.growth.local import Nursery
 from treecompile.training.pruning.prices import CostComplexity
 from treecompile.training.pruning.pruner import prune
 from treecompile.training.rules import Rules
-from treecompile.training.search.histograms import find_edges
+from treecompile.training.search.histograms import ORDERED_BINS, find_edges
 from treecompile.training.table import Table
 from treecompile.workers import Workers
 
-# With one more for missing values, a bin's number fits in a byte.
-_BINS = 255
 _MOST_PILOT_CUTS = 96
 _PILOT = Rules(subsets=True, cut_charge=1, max_depth=12)
 _PILOT_LEAF_PRICE = CostComplexity(2)
@@ -30,7 +28,7 @@ def choose_edges(agreement: Agreement, workers: Workers) -> list[Floats]:
             edges.append(np.append(values[:-1], np.inf))
         else:
             cuts = cuts or _pilot_cuts(sample, workers)
-            even = find_edges(sample.columns[feature], _BINS - len(cuts[feature]))
+            even = find_edges(sample.columns[feature], ORDERED_BINS - len(cuts[feature]))
             edges.append(np.union1d(even, cuts[feature]))
     return edges
 

@@ -21,10 +21,10 @@ from treecompile.distributed.tallies import (
     tally_block,
 )
 from treecompile.ir import TreecompileError
+from treecompile.progress import Progress
 from treecompile.scoring.walk import NODE, Routes
 from treecompile.training.draft import Draft
 from treecompile.training.growth.counted_rows import CellSource, search_cells
-from treecompile.training.learner import Progress
 from treecompile.training.search.histograms import Cells
 from treecompile.training.search.splitter import Splitter
 

@@ -15,6 +15,7 @@ from treecompile.distributed.remote_rows import RemoteRows
 from treecompile.distributed.survey import MOST_HELD_OUT
 from treecompile.evaluation.outcome import Outcome
 from treecompile.ir import TreecompileError
+from treecompile.progress import Progress
 from treecompile.scoring.records import records_of
 from treecompile.tables.options import TableOptions
 from treecompile.training.algorithms import recipe_for
@@ -22,7 +23,6 @@ from treecompile.training.draft import Draft, add_up
 from treecompile.training.exactness import why_exact
 from treecompile.training.finishing import to_tree
 from treecompile.training.growth.grower import grow
-from treecompile.training.learner import Progress
 from treecompile.training.pruning.prices import Pruning
 from treecompile.training.rules import Rules
 from treecompile.training.search.splitter import Splitter

@@ -10,11 +10,11 @@ from treecompile.evaluation.scores import CurvePoint, Scores
 from treecompile.evaluation.validation import accuracy_of, cross_validate, remembering, with_budget
 from treecompile.ir import Label, Leaf, Tree, TreecompileError
 from treecompile.ir.measures import importance, pool
+from treecompile.progress import Progress
 from treecompile.scoring.scorer import Scorer
 from treecompile.tables.dataset import MISSING
 from treecompile.tables.scoring import Batch
 from treecompile.training.folds import Fold, stratified_folds
-from treecompile.training.learner import Progress
 from treecompile.training.trainer import Trainer
 from treecompile.wording import counted
 from treecompile.workers import Workers

@@ -7,9 +7,10 @@ from treecompile.evaluation.evaluator import score_folds
 from treecompile.evaluation.outcome import Outcome
 from treecompile.evaluation.validation import accuracy_of, cross_validate
 from treecompile.ir import Tree
+from treecompile.progress import Progress
 from treecompile.scoring.records import records_of
 from treecompile.tables.dataset import Dataset
-from treecompile.training.learner import Progress, plan_folds
+from treecompile.training.learner import plan_folds
 from treecompile.training.trainer import Trainer
 from treecompile.wording import quoted
 

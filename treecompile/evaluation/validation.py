@@ -1,18 +1,16 @@
 """Cross-validation of the whole learner: each fold chooses its own pruning, without its rows."""
 
 from collections.abc import Sequence
-from copy import copy
 from dataclasses import replace
 
 import numpy as np
 
 from treecompile.arrays import Ints
 from treecompile.evaluation.scores import CurvePoint
+from treecompile.progress import Progress
 from treecompile.scoring.walk import find_leaves
-from treecompile.training.draft import Draft
 from treecompile.training.folds import Fold
-from treecompile.training.learner import Progress, learn
-from treecompile.training.rules import Rules
+from treecompile.training.learner import learn
 from treecompile.training.trainer import Trainer
 
 
@@ -43,21 +41,7 @@ def with_budget(trainer: Trainer, leaves: int) -> Trainer:
 
 def remembering(trainer: Trainer) -> Trainer:
     """A trainer that grows each tree once. Budgets differ only in how they prune it."""
-    grown: dict[object, Draft] = {}
-
-    def grow(
-        roots: Sequence[Ints], rules: Rules, depths: Ints | None = None, skips: Ints | None = None
-    ) -> Draft:
-        if depths is not None or skips is not None:
-            return trainer.nursery.grow(roots, rules, depths, skips)
-        key = (rules, *(rows.tobytes() for rows in roots))
-        if key not in grown:
-            grown[key] = trainer.nursery.grow(roots, rules)
-        return grown[key]
-
-    nursery = copy(trainer.nursery)
-    nursery.grow = grow  # type: ignore[method-assign]
-    return replace(trainer, nursery=nursery)
+    return replace(trainer, nursery=trainer.nursery.remembering())
 
 
 def _predict(trainer: Trainer, training: Ints, held: Ints) -> Ints:

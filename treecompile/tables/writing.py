@@ -81,6 +81,7 @@ def _write_parquet(frames: Iterator[pl.DataFrame], stream: IO[bytes]) -> None:
     try:
         register_io_source(source, schema=first.schema).sink_parquet(stream)
     except pl.exceptions.PolarsError as error:
-        raise OSError(str(error).partition("\n")[0]) from error
+        # Polars words a full disk as a fault in the file's format.
+        raise OSError(str(error).partition("\n")[0].rpartition("IO error: ")[2]) from error
     if failures:
         raise failures[0]

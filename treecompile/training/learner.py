@@ -1,12 +1,13 @@
 """Grows and prunes a tree on some of a table's rows."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from itertools import chain
 
 import numpy as np
 
 from treecompile.arrays import Floats, Ints
+from treecompile.progress import Progress, silent
 from treecompile.scoring.walk import find_leaves
 from treecompile.training.algorithms import recipe_for
 from treecompile.training.draft import Draft
@@ -20,16 +21,12 @@ from treecompile.training.selection import HeldOut, Learned, follow, try_pruning
 from treecompile.training.settings import Settings
 from treecompile.training.table import Table
 
-Progress = Callable[[str], None]
-
 _TEN_FOLD_ROWS = 10_000
 _ENOUGH_HELD_OUT = 30_000
 _STEADY_ROWS, _MOST_SHUFFLES = 4_000, 4
 
 
-def learn(
-    nursery: Nursery, rows: Ints, settings: Settings, progress: Progress = lambda _: None
-) -> Learned:
+def learn(nursery: Nursery, rows: Ints, settings: Settings, progress: Progress = silent) -> Learned:
     table = nursery.table
     recipe = recipe_for(settings, len(rows), not table.ordered.all())
     folds: list[Fold] = []

@@ -50,7 +50,7 @@ def look_ahead(
         to_beat = prices[places] - _MARGIN * np.sqrt(errors[places]) - ROUNDING
         grafts = []
         for rules in growths:
-            rivals = nursery.grow(roots, rules, np.full(len(roots), depth), skips)
+            rivals = nursery.grow_below(roots, rules, np.full(len(roots), depth), skips)
             offers = solve(rivals)[1][: len(roots)].reshape(len(places), _CANDIDATES)
             for at in np.flatnonzero(offers.min(axis=1) < to_beat).tolist():
                 winner = at * _CANDIDATES + int(offers[at].argmin())

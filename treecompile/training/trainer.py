@@ -7,11 +7,12 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from treecompile.ir import Tree
+from treecompile.progress import Progress
 from treecompile.tables.dataset import Dataset
 from treecompile.training.exactness import why_exact
 from treecompile.training.finishing import to_tree
 from treecompile.training.growth.local import Nursery
-from treecompile.training.learner import Progress, learn
+from treecompile.training.learner import learn
 from treecompile.training.selection import Learned
 from treecompile.training.settings import Settings
 from treecompile.training.table import Table

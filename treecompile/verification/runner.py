@@ -72,10 +72,19 @@ def find_program(names: Iterable[str], advice: str, folder: Path | None = None) 
 
 @contextmanager
 def scratch_folder(files: dict[str, str]) -> Iterator[Path]:
-    with tempfile.TemporaryDirectory(prefix="treecompile-", ignore_cleanup_errors=True) as name:
-        for file, text in files.items():
-            Path(name, file).write_bytes(text.encode(errors="surrogatepass"))
-        yield Path(name)
+    try:
+        with tempfile.TemporaryDirectory(prefix="treecompile-", ignore_cleanup_errors=True) as name:
+            for file, text in files.items():
+                Path(name, file).write_bytes(text.encode(errors="surrogatepass"))
+            yield Path(name)
+    except OSError as error:
+        raise _no_room(error.strerror or str(error)) from error
+
+
+def _no_room(reason: str) -> TreecompileError:
+    return TreecompileError(
+        f"Cannot run the code in a temporary folder: {reason}. Free some space, or set TMPDIR."
+    )
 
 
 def execute(
@@ -97,10 +106,8 @@ def execute(
         raise Broken(f"it was still running after {_MOST_SECONDS} seconds.") from error
     if done.returncode:
         said = excerpt(done.stderr.decode(errors="replace"))
-        if os.strerror(errno.ENOSPC) in said:
-            raise TreecompileError(
-                f"Cannot run the code: {folder.parent} is full. Free some space, or set TMPDIR."
-            )
+        if (full := os.strerror(errno.ENOSPC)) in said:
+            raise _no_room(full)
         raise Broken(said or f"it ended with status {done.returncode}.")
     return done.stdout.decode(errors="replace")
 

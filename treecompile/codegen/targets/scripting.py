@@ -27,7 +27,7 @@ class Scripting(Procedural):
 
     def takes_numbers(self, feature: int) -> bool:
         """Whether some category is also a number, as `4` is."""
-        return any(as_number(value) is not None for value in self.tree.schema[feature].values)
+        return self.vocabularies[feature].has_numbers
 
     def members(self, test: Among) -> list[str]:
         """Every literal that a test accepts."""

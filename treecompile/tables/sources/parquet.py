@@ -23,7 +23,9 @@ _UNNAMED_INDEX = "^__(index_level_[0-9]+|null_dask_index)__$"
 def open_parquet(content: Content, options: TableOptions) -> Table:
     reading = partial(polars_reading, f"{content.name} as Parquet")
     with content.binary() as stream:
-        stored = content.stored if isinstance(stream, io.BufferedReader) else content.whole()
+        # Polars itself opens a plain file, if its path is Unicode.
+        plain = isinstance(stream, io.BufferedReader) and str(content.stored).isprintable()
+    stored = content.stored if plain else content.whole()
     with reading():
         scan = pl.scan_parquet(stored, glob=False, hive_partitioning=False)
         scan = without_index(scan, pl.read_parquet_metadata(stored).get("pandas"))

@@ -1,8 +1,9 @@
 """Grows trees on a table in memory, giving each node the source that suits its size."""
 
 from collections.abc import Callable, Sequence
+from copy import copy
 from functools import cached_property
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 
@@ -38,16 +39,28 @@ class _Seed(NamedTuple):
 class Nursery:
     def __init__(self, table: Table, workers: Workers) -> None:
         self.table, self.workers = table, workers
+        self._remembered: dict[object, Draft] | None = None
 
-    def grow(
-        self,
-        roots: Sequence[Ints],
-        rules: Rules,
-        depths: Ints | None = None,
-        skips: Ints | None = None,
+    def remembering(self) -> Self:
+        """A nursery that keeps its trees, and never grows the same ones twice."""
+        twin = copy(self)
+        twin._remembered = {}
+        return twin
+
+    def grow(self, roots: Sequence[Ints], rules: Rules) -> Draft:
+        """One tree for each array of rows."""
+        depths = np.zeros(len(roots), np.int64)
+        if self._remembered is None:
+            return self.grow_below(roots, rules, depths)
+        key = (rules, *(rows.tobytes() for rows in roots))
+        if key not in self._remembered:
+            self._remembered[key] = self.grow_below(roots, rules, depths)
+        return self._remembered[key]
+
+    def grow_below(
+        self, roots: Sequence[Ints], rules: Rules, depths: Ints, skips: Ints | None = None
     ) -> Draft:
-        """One tree for each array of rows. See `grow` for `skips`."""
-        depths = np.zeros(len(roots), np.int64) if depths is None else depths
+        """Subtrees for nodes at these depths. The grower explains `skips`."""
         groups = np.repeat(np.arange(len(roots)), list(map(len, roots))) if len(roots) > 1 else 0
         leaves = Draft.of_leaves(self.table.tally(np.concatenate(roots), groups, len(roots)))
         splitter = Splitter(rules, self.table.ordered, leaves.amounts)
