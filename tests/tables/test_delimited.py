@@ -182,7 +182,7 @@ def test_names():
         ("0,1,2 / 4,5,6", "--header or --no-header"),
         ("x / 1 / 2", "no column to learn from"),
         ("x,y\n1,a\n2,狗\n".encode("gbk"), "line 3: the bytes are not UTF-8"),
-        (gzip.compress(CLEAN.encode())[:-12], "Cannot read"),
+        (gzip.compress(CLEAN.encode(), mtime=0)[:-12], "Cannot read"),
         (b"\xfd7zXZ\x00\x00", "Unpack it"),
     ],
 )
