@@ -13,7 +13,7 @@ from treecompile.tables.sources import blocks
 CLEAN = "size,colour,y\n1.5,red,a\n2,blue,b\n4,red,a\n8,blue,b\n"
 EXPECTED = {"size": [1.5, 2, 4, 8], "colour": ["red", "blue"] * 2, "y": ["a", "b"] * 2}
 LINES = CLEAN.splitlines()
-UNITS = ("cm,,", "(cm),[name],[class]", "-,,", "----,------,-", "cm,-,n/a\n===,===,===")
+UNITS = ("cm,,", "(cm),[name],[class]", "[cm],,", "----,------,-", "cm,-,n/a\n===,===,===")
 SAME_TABLE = {
     **{f"separated by {mark!r}": CLEAN.replace(",", mark) for mark in (";", "\t", "|", " ", "   ")},
     **{f"lines end in {end!r}": CLEAN.replace("\n", end) for end in ("\r\n", "\r", "\r\r\n")},
@@ -43,6 +43,7 @@ SAME_TABLE = {
     "totals named in the label": CLEAN + "15.5,,Total\n",
     "totals above empty rows": CLEAN + "15.5,,Total\n,,\n,,\n",
     **{f"under the header, {row}": CLEAN.replace("y\n", f"y\n{row}\n") for row in UNITS},
+    "single dashes under the header": CLEAN.replace("y\n", "y\n-,-,-\n"),
     "files joined": "\ufeff" + CLEAN.replace("4,red", "\ufeffsize,colour,y\n4,red"),
     "Markdown": "".join(f"|{line}|\n" for line in [LINES[0], "--,:-:,--", *LINES[1:]]).replace(
         ",", "|"
@@ -77,11 +78,25 @@ def test_only_closing_empty_rows_are_skipped(small_chunks):
         "x,c / ,(w) / 1,(u) / 2,(v)",
         "x,c / ,[known] / 1,u / 2,v",
         "x,c / none, / 1,u / 2,v",
+        "x,c / -,- / 1,u / 2,v",
+        "x,c / -, / 1,u / 2,v",
+        "x,c / ,(not set) / 1,u / 2,v",
+        "x,c / 1,u / 2,v / ,",
     ],
 )
 def test_a_first_row_that_is_not_units_stays(text):
     tree = tree_from("x,c,y / 1,[known],a / 2,u,b", missing="none")
     assert len(scored(text, tree)["x"]) == 3
+
+
+@pytest.mark.parametrize("cell", ["unknown", "<0.1", "(blank)"])
+def test_a_first_row_with_another_word_is_refused_and_not_dropped(cell):
+    text = f"size,colour / {cell}, / 1,red / 2,blue"
+    assert repr(cell) in refusal(scored, text, tree_from(CLEAN))
+
+
+def test_a_first_row_of_signs_is_a_class():
+    assert read("a,b,y / -,-,- / +,+,+ / +,0,+").classes == ("+", "-")
 
 
 def test_words_above_numbers_may_be_units_or_data():

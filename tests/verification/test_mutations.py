@@ -9,6 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from msgspec.structs import replace
 
+import treecompile
 from tests.codegen import samples
 from tests.codegen.samples import ASK, NO, YES, build, cut, match, number, text
 from tests.codegen.toolchains import check, every_target, report_on, source_for
@@ -211,3 +212,12 @@ def test_an_edit_is_caught_exactly_when_some_row_shows_it(tree, chance):
         )
         report = report_on(tree, "python", source_for(mutant, "python"))
         assert all(m.door == "classify_row" for m in report.mismatches) == same
+
+
+def test_an_edit_that_only_typed_rows_meet_is_caught(tmp_path):
+    rows = [[a, b, a > 1.5 and b > 2.5] for a in (1.2, 1.8) for b in (2.2, 2.8)]
+    tree, path = treecompile.train(rows, names=["a", "b", "y"]), tmp_path / "model.py"
+    source = treecompile.emit(tree)
+    path.write_text(source.replace("float(a) if", "int(a) if"), encoding="utf-8")
+    assert "float(a) if" in source
+    assert not treecompile.verify(tree, path).ok

@@ -8,7 +8,9 @@ from treecompile.codegen.target import Purpose
 from treecompile.interpreter import Value
 from treecompile.ir import Tree
 from treecompile.passes import simplify
+from treecompile.passes.regions import anything
 from treecompile.verification.cases import Case, Probe, cases, dynamic_forms, refusals, row_forms
+from treecompile.verification.examples import Examples
 from treecompile.verification.runner import Broken
 
 _FEW_NUMBERS = 9
@@ -43,7 +45,12 @@ def errands(tree: Tree, probes: Sequence[Probe], script: Script) -> Iterator[Err
     tested = simplify(tree).tested
     # Each row costs a reading of every column, and columns of one kind share their reader.
     thorough = tested[:: len(tested) ** 2 // _WIDE**2 + 1]
-    yield Errand(script.row, "label", True, cases(tree, _few(probes, set(thorough)), row_forms))
+    few = list(_few(probes, set(thorough)))
+    yield Errand(script.row, "label", True, cases(tree, few, row_forms))
+    # Python has a short cut for a row whose numbers are all typed and present.
+    usual = {f: Examples(tree.schema[f]).within(anything(tree.schema[f])) for f in tested}
+    full = (Probe(usual | probe.values) for probe in few if probe.focus is not None)
+    yield Errand(script.row, "label", True, cases(tree, full, dynamic_forms))
     yield Errand(script.row, "refusal", True, list(refusals(tree, thorough)))
 
 

@@ -1,7 +1,11 @@
-"""Tells a row of units or dashes under the header from the first row of data."""
+"""Tells a rule or a row of units under the header from the first row of data.
+
+Only a row that could not be data is skipped, or each later prediction would move up a place.
+"""
 
 import re
 from collections.abc import Sequence
+from itertools import chain
 
 from treecompile.ir import TreecompileError
 from treecompile.ir.features import fold
@@ -12,44 +16,48 @@ from treecompile.tables.options import TableOptions
 from treecompile.tables.table import Expected
 from treecompile.wording import quoted
 
-_DECORATION = re.compile(r"[-–—=_:][-–—=_:+]*|[(\[].*[)\]]")
+_RULE = re.compile(r"[-–—=_:][-–—=_:+]*")
+_BRACKETED = re.compile(r"[(\[]\D.*[)\]]")
+_MEASURE = (
+    r"(?:[kcdmnµhG]?(?:[mgslWVAJNB]|Hz|Wh|Pa|mol|cal|bar)[23²³]?|[%$€£h]|°[CF]?|USD|EUR|GBP"
+    r"|min|in|ft|lbs?|mph|rpm|ppm|mmHg|(?:unit|year|month|week|day|hour|minute|second)s?)"
+)
+_UNIT = re.compile(rf"[(\[]?{_MEASURE}(?:/{_MEASURE})?[)\]]?", re.I)
 _ROWS_COMPARED = 50
 
 
 def describes_columns(
     source: str, header: Row, rows: Sequence[Row], options: TableOptions, expected: Expected
 ) -> bool:
-    """Whether the first of these trimmed rows holds only dashes, brackets or words over numbers."""
+    """Whether the first of these trimmed rows is a rule of dashes, or has units above numbers."""
     row, *below = rows
-    cells = {at: cell for at, cell in enumerate(row[: len(header)]) if cell}
-    if len(header) < 2 or not below or any(cell[0].isdigit() for cell in cells.values()):
+    cells = {at: cell for at, cell in enumerate(row[: len(header)]) if cell.lower() not in MARKERS}
+    if len(header) < 2 or not below or typed_cells(list(cells.values())):
         return False
+    if not cells:
+        # Single dashes are missing values to a model. In training they would make a class.
+        signs = {"-", "+"}.intersection(chain.from_iterable(below))
+        return set(row) == {"-"} and not expected.schema and not signs
     columns = {at: [other[at] for other in below if at < len(other) and other[at]] for at in cells}
     known = {text for feature in expected.schema for text in (*feature.values, *feature.missing)}
     known.update(options.missing or ())
     if any(cell in known or cell in columns[at] for at, cell in cells.items()):
         return False
-    if typed_cells(list(cells.values())):
-        return False
-    # Dashes and brackets are data in a column that has others.
-    marks = {
-        at
-        for at, cell in cells.items()
-        if _DECORATION.fullmatch(cell) and not any(_alike(cell, other) for other in columns[at])
-    }
-    words = [at for at in cells.keys() - marks if cells[at].lower() not in MARKERS]
-    samples = {at: list(filter(_is_plain, columns[at][:_ROWS_COMPARED])) for at in words}
-    typed = typed_cells([cell for sample in samples.values() for cell in sample])
+    if all(_RULE.fullmatch(cell) for name, cell in zip(header, row, strict=False) if name):
+        return True
+
     as_text = set(map(fold, options.categorical or ()))
+    words = [at for at in cells if fold(header[at]) not in as_text and _are_numbers(columns[at])]
+    bracketed = {cell for cell in cells.values() if _BRACKETED.fullmatch(cell)}
     units = [
         at
-        for at, sample in samples.items()
-        if sum(cell in typed for cell in sample) > 0.8 * len(sample)
-        and fold(header[at]) not in as_text
+        for at in words
+        if _UNIT.fullmatch(cells[at]) or (cells[at] in bracketed and len(bracketed) > 1)
     ]
-    if len(units) == len(words):
-        return bool(marks or units)
-    if len(units) > 1 and options.header is None:
+    others = (cells[at] for at in cells.keys() - set(words))
+    if units and all(cell in bracketed or _RULE.fullmatch(cell) for cell in others):
+        return True
+    if len(words) > 1 and all(row) and options.header is None:
         raise TreecompileError(
             f"{source}: the row under the header, {quoted(', '.join(row))}, has words above "
             "numbers. Remove it if they are units, or give --header if it is data."
@@ -57,9 +65,9 @@ def describes_columns(
     return False
 
 
-def _is_plain(cell: str) -> bool:
-    return cell.lower() not in MARKERS and not _DECORATION.fullmatch(cell)
-
-
-def _alike(cell: str, other: str) -> bool:
-    return other[0] == cell[0] and other[-1] == cell[-1]
+def _are_numbers(column: Sequence[str]) -> bool:
+    sample = [
+        c for c in column[:_ROWS_COMPARED] if c.lower() not in MARKERS and not _RULE.fullmatch(c)
+    ]
+    typed = typed_cells(sample)
+    return sum(cell in typed for cell in sample) > 0.8 * len(sample)

@@ -56,6 +56,7 @@ class BlockReader:
     separator: str
     layout: Layout
     skip: int
+    scoring: bool
 
     def _block_sizes(self) -> Iterator[int]:
         # Each column costs some time in each block, so wide files get larger blocks.
@@ -80,8 +81,13 @@ class BlockReader:
                 f"{self.content.name} has a header but no rows. If its one row is data, give "
                 "--no-header."
             )
-        skipped["empty row"] += sum(len(chunk.places) for chunk in held[1:])
-        yield replace(held[0], notes=skipping_notes(skipped), last=True)
+        # Spreadsheets leave runs of empty rows. To a model, just one is a row of missing values.
+        closing = sum(len(chunk.places) for chunk in held[1:])
+        if not (self.scoring and closing == 1):
+            skipped["empty row"] += closing
+            del held[1:]
+        yield from held[:-1]
+        yield replace(held[-1], notes=skipping_notes(skipped), last=True)
 
     def _frames(
         self, skipped: Counter[str], guesses: dict[int, pl.DataType | None]

@@ -38,7 +38,7 @@ def open_delimited(content: Content, options: TableOptions, expected: Expected) 
     rows, ends = _split(content.name, lines, separator)
     layout = find_layout(content.name, "line", rows, options, expected)
     skip = bool(declared) + [0, *ends][layout.skip]
-    reader = BlockReader(content, separator, layout, skip)
+    reader = BlockReader(content, separator, layout, skip, scoring=bool(expected.schema))
     estimate = content.size * len(rows) // len("".join(lines).encode())
     return Table(
         content.name,
