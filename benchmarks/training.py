@@ -126,7 +126,7 @@ def compare(shape, depth, algorithm):
     slow = {}
     for threads in sorted({1, os.cpu_count()}):
         jobs = {name: partial(fit, *training, threads) for name, fit in learners.items()}
-        times, models = race(jobs, patience=1.5)
+        times, models = race(jobs, patience=4)
         slow |= times
         learners.pop("scikit-learn", None)  # It has one thread, so once is enough.
         fastest = min(slow.keys() - {"ours"}, key=slow.get)
@@ -150,7 +150,7 @@ def with_defaults(shape):
         "all": partial(treecompile.train, frame, labels),
         "peer": partial(scikit_learn, frame, labels, None, 1),
     }
-    times, _ = race(jobs, patience=1.5)
+    times, _ = race(jobs, patience=4)
     row(shape, *(f"{time:.3f}" for time in times.values()), f"{times['peer'] / times['all']:.1f}×")
 
 

@@ -56,6 +56,8 @@ class BinnedRows(CountedRows):
     ) -> None:
         super().__init__(splitter, workers)
         self._table, self._bins, self._parts = table, bins, [rows]
+        # The rows of each leaf so far, numbered as grafting the steps will number them.
+        self.leaves, self._places, self._end = {0: rows}, [0], 1
 
     def count(self) -> list[Ints]:
         table = self._table
@@ -97,10 +99,19 @@ class BinnedRows(CountedRows):
 
         return self.split_cells(Cells.join(self.workers.map(refine, range(len(chosen)))), chosen)
 
-    def descend(self, step: Draft, frontier: Ints) -> None:
+    def split(self, chosen: Ints) -> Draft:
+        step = super().split(chosen)
+        nodes, self._shift = np.flatnonzero(step.splits).tolist(), self._end - len(chosen)
+
         def part(node: int) -> dict[int, Ints]:
             return self._table.part(step.routes, self._parts[node], node)
 
-        reached = self.workers.map(part, range(len(self._parts)))
-        children = {child: rows for parts in reached for child, rows in parts.items()}
-        self._parts = [children[child] for child in frontier.tolist()]
+        for node, children in zip(nodes, self.workers.map(part, nodes), strict=True):
+            del self.leaves[self._places[node]]
+            self.leaves |= {child + self._shift: rows for child, rows in children.items()}
+        self._end = self._shift + len(step.nodes)
+        return step
+
+    def descend(self, step: Draft, frontier: Ints) -> None:
+        self._places = (frontier + self._shift).tolist()
+        self._parts = [self.leaves[place] for place in self._places]

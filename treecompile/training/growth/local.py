@@ -22,7 +22,7 @@ from treecompile.workers import Item, Result, Workers
 EXACT_ROWS = 100_000
 _MOST_HISTOGRAM_CELLS = 1 << 20
 # Small nodes grow together in batches, to share the cost of each level's Python.
-_BATCH_CELLS, _LEAST_SHARED_CELLS = 600_000, 100_000
+_BATCH_CELLS = 600_000
 # Larger batches take turns and share their features among the threads, to bound memory.
 _SIDE_BY_SIDE_CELLS = 4_000_000
 
@@ -77,7 +77,7 @@ class Nursery:
             growing = rules.can_split(top.summary, below)
             waiting += [
                 _Seed(end + leaf - 1 if leaf else root, part, below[leaf], top.amounts[:, leaf])
-                for leaf, part in self.table.part(top.routes, rows).items()
+                for leaf, part in source.leaves.items()
                 if growing[leaf]
             ]
             grafts.append((np.array([root]), top))
@@ -101,9 +101,7 @@ class Nursery:
         """Works on runs of the items, which have these numbers of rows, in order."""
         # A class takes about twice the memory of a feature, in the counts of the nodes.
         width = len(self.table.values) + 2 * self.table.classes
-        # Work that is worth sharing makes a batch for each thread at least.
-        share = max(sum(rows) * width // self.workers.threads, _LEAST_SHARED_CELLS)
-        room = min(EXACT_ROWS, min(share, _BATCH_CELLS) // width)
+        room = min(EXACT_ROWS, _BATCH_CELLS // width)
         batches: list[list[Item]] = []
         filled = room
         for item, size in zip(items, rows, strict=True):
