@@ -3,12 +3,14 @@
 Run: python -m benchmarks.commands FOLDER, where the folder may hold `adult.csv.gz`.
 """
 
+import compileall
 import subprocess
 import sys
 import tempfile
 from functools import partial
 from pathlib import Path
 
+import treecompile
 from benchmarks.measuring import heading, peak_megabytes, race, row
 from benchmarks.shapes import Shape
 
@@ -53,6 +55,8 @@ def write_table(path, rows):
 
 
 def main(tables):
+    # An install compiles the bytecode, as the peers' did, but a checkout may have none.
+    compileall.compile_dir(Path(treecompile.__file__).parent, quiet=1)
     heading("Command", "Ours, s", "Peer, s", "Lead", "Peak MB, ours / peer")
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
