@@ -28,7 +28,7 @@ options = parser.parse_args()
 if not ENVIRONMENT.exists():
     venv.create(ENVIRONMENT, with_pip=True)
 python = ENVIRONMENT / ("Scripts" if os.name == "nt" else "bin") / "python"
-wanted = ["-e", ".[sklearn,dask,spark]", "-r", "benchmarks/requirements.txt"]
+wanted = ["-e", ".[sklearn,dask,duckdb,spark]", "-r", "benchmarks/requirements.txt"]
 subprocess.run([python, "-m", "pip", "install", "--quiet", *wanted], cwd=ROOT, check=True)
 for name in options.only or WITH_TABLES + OTHERS:
     print(f"\n## {name}", flush=True)

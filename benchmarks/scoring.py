@@ -1,7 +1,9 @@
 """`predict` beside compiled scorers, on the same tree. Run: python -m benchmarks.scoring"""
 
 import os
+import sys
 import tempfile
+from contextlib import redirect_stdout
 from functools import partial
 from pathlib import Path
 
@@ -51,7 +53,8 @@ def build_library(model, path):
     # Treelite imports forests only, so the tree goes in as a forest of one.
     forest = RandomForestClassifier(1).fit(np.eye(2, model.n_features_in_), [0, 1])
     forest.estimators_ = [model]
-    tl2cgen.export_lib(treelite.sklearn.import_model(forest), "gcc", path)
+    with redirect_stdout(sys.stderr):
+        tl2cgen.export_lib(treelite.sklearn.import_model(forest), "gcc", path)
 
 
 def main():

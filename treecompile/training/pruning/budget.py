@@ -11,6 +11,8 @@ from treecompile.training.pruning.prices import ROUNDING
 def within_budget(draft: Draft, keep: Flags, prices: Floats, budget: int) -> Flags:
     """The splits among `keep` that give the cheapest tree of at most `budget` leaves."""
     chosen = np.zeros_like(keep)
+    # Sharing the budget among more branches than it has leaves would be slow, and in vain.
+    keep = keep & (draft.nodes["width"] <= budget)
     _solve(draft.nodes, keep, prices, min(budget, len(keep)), chosen)
     return chosen
 
