@@ -66,6 +66,7 @@ def main():
         "1,000,000-row array": array,
         "1,000,000-row frame": pd.DataFrame(array),
         "1,000-row array": array[:1000],
+        "1,000-row frame": pd.DataFrame(array[:1000], columns=frame.columns),
     }
     heading("Input", "Nodes", "Threads", "Ours, ns a row", *PEERS, "Lead")
     for leaves in (50, 1000, 10_000):

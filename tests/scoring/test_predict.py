@@ -1,6 +1,7 @@
 """Batch scoring, against the interpreter."""
 
 import numpy as np
+import pandas as pd
 import polars as pl
 import pytest
 from hypothesis import given
@@ -77,3 +78,15 @@ def test_a_new_category_is_not_taken_for_one_named_unseen(tmp_path):
     tree, path = treecompile.train(rows, names=["c", "y"]), tmp_path / "model.py"
     path.write_text(treecompile.emit(tree), encoding="utf-8")
     assert treecompile.verify(tree, path, data=[{"c": "green"}]).ok
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("other", ["float32", "float64", "int64"])
+@pytest.mark.parametrize("dtype", ["float32", "float64", "Int64", "Float64", "category", "object"])
+def test_a_small_pandas_frame_is_scored_whatever_its_types(dtype, other):
+    cells = [1, 2, None, 8, 2**24]
+    labels = ["low", "low", "none", "high", "high"]
+    tree = treecompile.train({"x": cells, "z": [0] * 5}, labels)
+    frame = pd.DataFrame({"x": pd.Series(cells, dtype=dtype), "z": pd.Series([0] * 5, dtype=other)})
+    assert treecompile.predict(tree, frame).tolist() == labels
+    assert treecompile.predict(tree, frame[["z", "x"]]).tolist() == labels

@@ -9,7 +9,7 @@ from treecompile.ir import Tree
 from treecompile.scoring.scorer import Scorer
 from treecompile.tables.options import DEFAULT_OPTIONS, TableOptions
 from treecompile.tables.scoring import read_batches
-from treecompile.tables.scoring.matching import needs_no_reading
+from treecompile.tables.scoring.matching import plain_array
 from treecompile.workers import Workers
 
 
@@ -22,8 +22,8 @@ def look_up(
 ) -> NDArray[Any]:
     scorer = Scorer.of(tree)
     with Workers(threads) as workers:
-        if options is None and needs_no_reading(data, tree):
-            leaves = scorer.leaves_of_array(data, workers)
+        if options is None and (array := plain_array(data, tree)) is not None:
+            leaves = scorer.leaves_of_array(array, workers)
         else:
             batches = read_batches(data, tree, options or DEFAULT_OPTIONS)
             leaves = np.concatenate([scorer.leaves(batch, workers) for batch in batches])

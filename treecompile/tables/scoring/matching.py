@@ -3,8 +3,10 @@
 import re
 from collections.abc import Mapping
 from functools import partial
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from treecompile.ir import Kind, Tree, TreecompileError
 from treecompile.tables.dataset import MISSING
@@ -16,6 +18,7 @@ from treecompile.wording import counted, listed_names
 _DEFAULT_NAME = re.compile(r"column_([1-9][0-9]{0,5})")
 # Of a longer row, it is quicker to pick out the few cells that a tree tests.
 _SHORT_ROW, _CELLS_A_TEST = 32, 4
+_FEW_ROWS = 4096
 
 
 def trained_places(tree: Tree) -> list[int]:
@@ -26,14 +29,24 @@ def trained_places(tree: Tree) -> list[int]:
     return [int(match[1]) - 1 for match in found if match] if all(found) else []
 
 
-def needs_no_reading(data: object, tree: Tree) -> bool:
-    """Whether this is an array of numbers that are, as they stand, the tree's features."""
-    return (
-        type(data) is np.ndarray
-        and data.dtype.kind in "fiu"
-        and data.shape[1:] == (len(tree.schema),)
-        and tree.derived("takes plain rows", lambda: _takes_plain_rows(tree))
-    )
+def plain_array(data: Any, tree: Tree) -> NDArray[Any] | None:
+    """The table as an array, if its numbers are, as they stand, the tree's features."""
+    if not tree.derived("takes plain rows", lambda: _takes_plain_rows(tree)):
+        return None
+    if type(data) is np.ndarray:
+        return data if data.dtype.kind in "fiu" and data.shape[1:] == (len(tree.schema),) else None
+    # pandas takes longer to hand over a few rows column by column than to copy them all.
+    few = hasattr(data, "iloc") and data.ndim == 2 and len(data) <= _FEW_ROWS
+    if few and tuple(data.columns.tolist()) == tree.features and _has_only_numbers(tree):
+        # Among integers, pandas casts a missing category to a number, so only floats will do.
+        with np.errstate(invalid="ignore"):
+            array = data.to_numpy()
+        return array if array.dtype.kind == "f" else None
+    return None
+
+
+def _has_only_numbers(tree: Tree) -> bool:
+    return tree.derived("only numbers", lambda: {f.kind for f in tree.schema} == {Kind.NUMBER})
 
 
 def _takes_plain_rows(tree: Tree) -> bool:
