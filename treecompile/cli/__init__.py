@@ -5,9 +5,8 @@ from treecompile.cli.stopping import stopping_on_signals
 
 def main() -> None:
     with stopping_on_signals():
-        from treecompile.cli import app, terminal
+        from treecompile.cli import app
 
-        terminal.buffer_results()
         app.main()
 
 

@@ -17,7 +17,7 @@ from treecompile.cli.evaluate import evaluate
 from treecompile.cli.options import expand_groups
 from treecompile.cli.predict import predict
 from treecompile.cli.show import show
-from treecompile.cli.terminal import abandon, tell
+from treecompile.cli.terminal import abandon, buffer_results, tell
 from treecompile.cli.train import train
 from treecompile.cli.verify import verify
 from treecompile.ir import TreecompileError
@@ -97,6 +97,7 @@ def _prepare_streams() -> None:
         # A service may start us with a stream closed.
         if getattr(sys, name) is None:
             setattr(sys, name, Path(os.devnull).open(mode, encoding="utf-8"))  # noqa: SIM115
+    buffer_results()
     if isinstance(sys.stdout, io.TextIOWrapper) and not sys.stdout.isatty():
         # Results are the same bytes in a file or a pipe, whatever the locale.
         sys.stdout.reconfigure(encoding="utf-8", newline="\n")

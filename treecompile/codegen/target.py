@@ -22,7 +22,7 @@ from treecompile.codegen.statements import (
 from treecompile.codegen.vocabulary import Vocabulary
 from treecompile.ir import Label, Leaf, Tree, TreecompileError
 from treecompile.passes import simplify
-from treecompile.wording import ALGORITHM_NAMES
+from treecompile.wording import ALGORITHM_NAMES, counted
 
 
 class Options(NamedTuple):
@@ -164,7 +164,7 @@ def header(tree: Tree) -> tuple[str, str]:
     rows = sum(sum(leaf.counts) for leaf in tree.leaves)
     origin, leaves = tree.origin, tree.leaf_count
     method = ALGORITHM_NAMES.get(origin.algorithm, origin.algorithm) if origin else "Trained"
-    facts = f"{leaves:,} {'leaf' if leaves == 1 else 'leaves'}, depth {tree.depth:,}"
+    facts = f"{counted(leaves, 'leaf', 'leaves')}, depth {tree.depth:,}"
     if origin and origin.accuracy is not None:
         where = "on held-out rows" if origin.held_out else "in cross-validation"
         # Only a perfect score may read as 100%.

@@ -36,9 +36,9 @@ def choose_edges(agreement: Agreement, workers: Workers) -> list[Floats]:
 def _pilot_cuts(sample: Dataset, workers: Workers) -> list[Floats]:
     """Where a tree grown on the sample cuts. Even shares alone would blur a sharp boundary."""
     nursery = Nursery(Table.of(sample, None, workers), workers)
-    grown = nursery.grow([np.arange(len(sample))], _PILOT).subtree()
+    grown = nursery.grow([np.arange(len(sample))], _PILOT)
     pilot = prune(grown, _PILOT_LEAF_PRICE, 1, None)
-    nodes = pilot.nodes[np.argsort(-pilot.counts.sum(axis=1), kind="stable")]
+    nodes = pilot.nodes[np.argsort(-pilot.summary.rows, kind="stable")]
     nodes = nodes[nodes["width"] > 0]
     return [
         nodes["cut"][nodes["feature"] == feature][:_MOST_PILOT_CUTS]

@@ -24,7 +24,7 @@ from treecompile.ir import TreecompileError
 from treecompile.progress import Progress
 from treecompile.scoring.walk import NODE, Routes
 from treecompile.training.draft import Draft
-from treecompile.training.growth.counted_rows import CellSource, search_cells
+from treecompile.training.growth.cell_source import CellSource, search_cells
 from treecompile.training.search.histograms import Cells
 from treecompile.training.search.splitter import Splitter
 

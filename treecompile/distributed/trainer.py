@@ -151,9 +151,7 @@ class _Learner:
         ordered = np.array([feature.kind.ordered for feature in table.schema])
         splitter = Splitter(rules, ordered, root.amounts)
         source = RemoteRows(table, holding, weights, splitter, self.progress)
-        return grow(
-            source, root, depth, most_leaves=self.most_leaves, on_limit=self._stop
-        ).subtree()
+        return grow(source, root, depth, most_leaves=self.most_leaves, on_limit=self._stop)
 
     def _stop(self) -> None:
         self.stopped = True

@@ -11,7 +11,7 @@ from treecompile.interpreter import Value, read_value
 from treecompile.ir import Feature, Kind, Tree, TreecompileError
 from treecompile.passes.regions import Interval, anything
 from treecompile.verification.cases import Probe, is_writable
-from treecompile.verification.examples import Examples
+from treecompile.verification.examples import usual_value
 
 _TEST = re.compile(r"\b(if|elif|case|when|in)\b|[<>=?]", re.IGNORECASE)
 _TEXT = re.compile(r"""(?=(["'])((?:(?!\1).)+)\1)""")
@@ -52,7 +52,7 @@ def _lines(source: str) -> Counter[str]:
 
 def _filled(tree: Tree, probes: Sequence[Probe], chance: random.Random) -> list[Probe]:
     """With an ordinary value for the features that the model would not look at on the way."""
-    usual = [(f, Examples(tree.schema[f]).within(anything(tree.schema[f]))) for f in tree.tested]
+    usual = [(f, usual_value(tree.schema[f])) for f in tree.tested]
     chance.shuffle(usual)
     shares = [dict(usual[at : at + _MOST_FILLED]) for at in range(0, len(usual), _MOST_FILLED)]
     return [Probe(chance.choice(shares or [{}]) | probe.values) for probe in probes]

@@ -7,7 +7,7 @@ from treecompile.codegen.vocabulary import Vocabulary
 from treecompile.interpreter import Value
 from treecompile.ir import Feature, Match, Split, Threshold
 from treecompile.ir.features import unseen_text
-from treecompile.passes.regions import Interval, Region
+from treecompile.passes.regions import Interval, Region, anything
 from treecompile.verification.cases import is_writable
 
 # Up to this many, every known value is tried at each match.
@@ -53,3 +53,8 @@ class Examples:
     @cached_property
     def _unseen(self) -> str:
         return unseen_text(self.feature)
+
+
+def usual_value(feature: Feature) -> Value:
+    """An ordinary value, for a feature that a probe would otherwise leave missing."""
+    return Examples(feature).within(anything(feature))

@@ -8,9 +8,8 @@ from treecompile.codegen.target import Purpose
 from treecompile.interpreter import Value
 from treecompile.ir import Tree
 from treecompile.passes import simplify
-from treecompile.passes.regions import anything
 from treecompile.verification.cases import Case, Probe, cases, dynamic_forms, refusals, row_forms
-from treecompile.verification.examples import Examples
+from treecompile.verification.examples import usual_value
 from treecompile.verification.runner import Broken
 
 _FEW_NUMBERS = 9
@@ -48,7 +47,7 @@ def errands(tree: Tree, probes: Sequence[Probe], script: Script) -> Iterator[Err
     few = list(_few(probes, set(thorough)))
     yield Errand(script.row, "label", True, cases(tree, few, row_forms))
     # Python has a short cut for a row whose numbers are all typed and present.
-    usual = {f: Examples(tree.schema[f]).within(anything(tree.schema[f])) for f in tested}
+    usual = {f: usual_value(tree.schema[f]) for f in tested}
     full = (Probe(usual | probe.values) for probe in few if probe.focus is not None)
     yield Errand(script.row, "label", True, cases(tree, full, dynamic_forms))
     yield Errand(script.row, "refusal", True, list(refusals(tree, thorough)))

@@ -6,6 +6,7 @@ import numpy as np
 
 from treecompile.ir import Feature, Kind, Label, Tree, TreecompileError
 from treecompile.ir.features import TRUTH_VALUES
+from treecompile.ir.measures import pool
 from treecompile.tables.columns.categories import common_spellings, likeness
 from treecompile.tables.columns.cells import CellError, Cells, Coded, coded
 from treecompile.tables.columns.conversion import from_any
@@ -46,7 +47,7 @@ def _texts(tree: Tree, texts: Sequence[str | None]) -> Sequence[str | None]:
     """A spelling that is no class goes where training would have merged it."""
     if set(texts) <= {None, *tree.classes}:
         return texts
-    totals = map(sum, zip(*(leaf.counts for leaf in tree.leaves), strict=True))
+    totals = pool(tree.leaves).counts
     rows: dict[str, int] = dict(zip(map(str, tree.classes), totals, strict=True))
     common = common_spellings(rows)
     return [t if t is None or t in rows else common.get(likeness(t), t) for t in texts]

@@ -8,7 +8,7 @@ from treecompile.tables.columns.cells import Cells, coded
 from treecompile.tables.columns.conversion import from_document
 from treecompile.tables.options import TableOptions
 from treecompile.tables.sources.content import Content
-from treecompile.tables.table import Chunk, Table, own_header
+from treecompile.tables.table import Table, one_chunk, own_header
 
 # liac-arff knows no dates, and would cut the fraction off what Weka reads as any other number.
 _TYPES = re.compile(
@@ -35,5 +35,4 @@ def open_arff(content: Content, options: TableOptions) -> Table:
         return replace(coded(column), declared=True) if nominal else column
 
     header = own_header(content.name, [name for name, _ in attributes], options)
-    chunk = Chunk(range(1, len(rows) + 1), cells)
-    return Table(content.name, header, lambda _: iter([chunk]), len(rows), untyped=True)
+    return Table(content.name, header, one_chunk(len(rows), cells), len(rows), untyped=True)

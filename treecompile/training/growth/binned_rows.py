@@ -6,7 +6,8 @@ import numpy as np
 
 from treecompile.arrays import Floats, Ints
 from treecompile.training.draft import Draft
-from treecompile.training.growth.counted_rows import CountedRows
+from treecompile.training.growth.cell_source import CellSource, search_cells
+from treecompile.training.search.choice import NO_SPLIT
 from treecompile.training.search.histograms import (
     ORDERED_BINS,
     Cells,
@@ -35,7 +36,7 @@ class Bins(NamedTuple):
         return np.where(table.ordered, ORDERED_BINS, table.categories) + 1
 
     @classmethod
-    def of(cls, table: Table, workers: Workers, edges: list[Floats] | None = None) -> Self:
+    def of(cls, table: Table, workers: Workers) -> Self:
         widths = cls.widths_of(table)
         bins = cls(np.empty(table.values.shape, np.min_scalar_type(widths.max() - 1)), widths)
         sample = np.sort(np.random.RandomState(0).randint(len(table), size=_SAMPLE_ROWS))
@@ -43,23 +44,45 @@ class Bins(NamedTuple):
         def fill(feature: int) -> None:
             column, ends = table.values[feature], np.empty(0)
             if table.ordered[feature]:
-                ends = edges[feature] if edges else find_edges(column[sample])
+                ends = find_edges(column[sample])
             put_in_bins(column, ends, widths[feature] - 1, bins.numbers[feature])
 
         workers.map(fill, range(len(widths)))
         return bins
 
 
-class BinnedRows(CountedRows):
+class BinnedRows(CellSource):
+    """For a frontier so narrow that its whole histograms fit in this process."""
+
     def __init__(
         self, table: Table, bins: Bins, rows: Ints, splitter: Splitter, workers: Workers
     ) -> None:
-        super().__init__(splitter, workers)
+        super().__init__(splitter)
+        self._workers = workers
         self._table, self._bins, self._parts = table, bins, [rows]
         # The rows of each leaf so far, numbered as grafting the steps will number them.
         self.leaves, self._places, self._end = {0: rows}, [0], 1
 
-    def count(self) -> list[Ints]:
+    def search(self) -> list[Floats]:
+        self._histograms = self._count()
+
+        def search(feature: int) -> Floats:
+            cells = Cells.of(self._histograms[feature], self.totals.shape[1])
+            return search_cells(self.splitter, feature, cells, self.totals, self.sizes)
+
+        return self._workers.map(search, range(len(self._histograms)))
+
+    def cells(self, chosen: Ints) -> Cells:
+        classes = self.totals.shape[1]
+        parts = []
+        for node in np.flatnonzero(chosen != NO_SPLIT):
+            histogram = self._histograms[chosen[node]][:, node * classes : (node + 1) * classes]
+            cells = Cells.of(histogram, classes)
+            parts.append(cells._replace(nodes=cells.nodes + node))
+        return Cells.join(parts)
+
+    def _count(self) -> list[Ints]:
+        """Each feature's histogram over the frontier."""
         table = self._table
         rows = np.concatenate(self._parts)
         slots = table.labels[rows]
@@ -74,7 +97,7 @@ class BinnedRows(CountedRows):
             count(self._bins.numbers[feature], rows, slots, weights, histogram)
             return histogram
 
-        return self.workers.map(fill, range(len(self._bins.widths)))
+        return self._workers.map(fill, range(len(self._bins.widths)))
 
     def sharpen(self, step: Draft, chosen: Ints, cells: Cells) -> Draft:
         def refine(node: int) -> Cells:
@@ -97,7 +120,7 @@ class BinnedRows(CountedRows):
             merged = Cells.join([fine, outside])
             return merged.select(np.argsort(merged.values))
 
-        return self.split_cells(Cells.join(self.workers.map(refine, range(len(chosen)))), chosen)
+        return self.split_cells(Cells.join(self._workers.map(refine, range(len(chosen)))), chosen)
 
     def split(self, chosen: Ints) -> Draft:
         step = super().split(chosen)
@@ -106,7 +129,7 @@ class BinnedRows(CountedRows):
         def part(node: int) -> dict[int, Ints]:
             return self._table.part(step.routes, self._parts[node], node)
 
-        for node, children in zip(nodes, self.workers.map(part, nodes), strict=True):
+        for node, children in zip(nodes, self._workers.map(part, nodes), strict=True):
             del self.leaves[self._places[node]]
             self.leaves |= {child + self._shift: rows for child, rows in children.items()}
         self._end = self._shift + len(step.nodes)

@@ -1,4 +1,4 @@
-"""Sources that work from histograms: for nodes too large to sort, wherever their rows are."""
+"""What the sources that work from histograms share, wherever their rows are."""
 
 from abc import ABC, abstractmethod
 
@@ -9,7 +9,6 @@ from treecompile.training.draft import Draft
 from treecompile.training.search.choice import NO_SPLIT
 from treecompile.training.search.histograms import Cells
 from treecompile.training.search.splitter import ONLY, Splitter, nothing_found
-from treecompile.workers import Workers
 
 
 class CellSource(ABC):
@@ -48,36 +47,6 @@ class CellSource(ABC):
         level = cells.level(self.totals, self.sizes)
         children = np.empty(len(cells.nodes), np.int32)
         return self.splitter.split(level, chosen, children, lambda _, rows: cells.values[rows])
-
-
-class CountedRows(CellSource):
-    """For a frontier so narrow that its whole histograms fit in this process."""
-
-    def __init__(self, splitter: Splitter, workers: Workers) -> None:
-        super().__init__(splitter)
-        self.workers = workers
-
-    @abstractmethod
-    def count(self) -> list[Ints]:
-        """Each feature's histogram over the frontier."""
-
-    def search(self) -> list[Floats]:
-        self._histograms = self.count()
-
-        def search(feature: int) -> Floats:
-            cells = Cells.of(self._histograms[feature], self.totals.shape[1])
-            return search_cells(self.splitter, feature, cells, self.totals, self.sizes)
-
-        return self.workers.map(search, range(len(self._histograms)))
-
-    def cells(self, chosen: Ints) -> Cells:
-        classes = self.totals.shape[1]
-        parts = []
-        for node in np.flatnonzero(chosen != NO_SPLIT):
-            histogram = self._histograms[chosen[node]][:, node * classes : (node + 1) * classes]
-            cells = Cells.of(histogram, classes)
-            parts.append(cells._replace(nodes=cells.nodes + node))
-        return Cells.join(parts)
 
 
 def search_cells(
